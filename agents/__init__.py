@@ -1,0 +1,1 @@
+"""The classical learners, one module per family."""

@@ -1,0 +1,1 @@
+"""The environments. Build them with `netgames.make`."""

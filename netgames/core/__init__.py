@@ -1,0 +1,1 @@
+"""The protocols that environments, learners and the engine share."""

@@ -1,0 +1,1 @@
+"""The loop that seats learners in an environment and records what happens."""

@@ -73,6 +73,13 @@ class Game:
         return self.title, self.player_names, self.action_names
 
 
+def check_size(action_counts: Sequence[int]) -> int:
+    """The number of joint actions, or a `LimitError` if a table cannot hold the game."""
+    if (players := len(action_counts)) > MAX_TABLE_PLAYERS:
+        raise LimitError(f"The game has {players} players; the limit is {MAX_TABLE_PLAYERS}.")
+    return count_joint_actions(action_counts, "The game")
+
+
 def _checked_table(payoffs: ArrayLike) -> Floats:
     try:
         given = np.asarray(payoffs)
@@ -83,9 +90,7 @@ def _checked_table(payoffs: ArrayLike) -> Floats:
             "Payoffs must have shape (players, n_1, ..., n_K), with one axis of actions for each "
             f"player, such as (2, 3, 3); got {given.shape}."
         )
-    if len(given) > MAX_TABLE_PLAYERS:
-        raise LimitError(f"The game has {len(given)} players; the limit is {MAX_TABLE_PLAYERS}.")
-    count_joint_actions(given.shape[1:], "The game")
+    check_size(given.shape[1:])
     try:
         if given.dtype.kind == "c":
             raise TypeError("they are complex")

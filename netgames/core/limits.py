@@ -14,6 +14,9 @@ MAX_TABLE_PLAYERS = 24
 MAX_PAYOFF = 1e100
 """The magnitude of a payoff, so that sums and squares over any number of rounds stay finite."""
 
+MAX_ROUNDS = 10**12
+"""Rounds in a run."""
+
 MAX_BYTES = 4 * 2**30
 """Memory for one run's state, and for the results of one call."""
 

@@ -1,0 +1,68 @@
+"""Programs: lists of steps, compiled or plain Python, that run in order."""
+
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from typing import TypeAlias
+
+import numpy as np
+
+from netgames.core.arrays import Ints
+from netgames.core.kernel import Call, kernel, run_call
+
+Step: TypeAlias = Callable[[], object]
+"""Anything that works on arrays it already holds: a bound kernel, or a Python function."""
+
+
+class Program:
+    """Steps that run in order, `repeats` times over.
+
+    Neighbouring kernels run as one compiled call. If all steps are kernels, so do the repeats, and
+    the GIL stays released throughout.
+    """
+
+    def __init__(self, steps: Iterable[Step], repeats: int = 1) -> None:
+        self._steps = list(steps)  # keeps alive the frames that the tapes point to
+        self._repeats = np.array([repeats])
+        calls = [_compiled(step) for step in self._steps]
+        self._call: Call | None = None
+        self._parts: list[Step] = []
+        if all(isinstance(call, Call) for call in calls):
+            self._call = _run(_tape(calls), self._repeats)
+            return
+        for is_compiled, neighbours in groupby(calls, lambda step: isinstance(step, Call)):
+            group = list(neighbours)
+            self._parts += [Program(group)] if is_compiled else group
+
+    @property
+    def is_compiled(self) -> bool:
+        return self._call is not None
+
+    def __call__(self) -> None:
+        if self._call is not None:
+            self._call()
+            return
+        for _ in range(self._repeats[0]):
+            for part in self._parts:
+                part()
+
+    def run(self, repeats: int) -> None:
+        """Run the steps `repeats` times, now and on later calls."""
+        self._repeats[0] = repeats
+        self()
+
+
+def _compiled(step: Step) -> Step:
+    return step._call if isinstance(step, Program) and step._call is not None else step
+
+
+def _tape(steps: list[Step]) -> Ints:
+    addresses = [(step.address, step.frame_address) for step in steps if isinstance(step, Call)]
+    return np.array(addresses, dtype=np.int64).reshape(-1, 2)
+
+
+@kernel
+def _run(tape: Ints, repeats: Ints) -> None:
+    for _ in range(repeats[0]):
+        for line in range(len(tape)):
+            if not run_call(tape[line, 0], tape[line, 1]):
+                raise RuntimeError("A step of this program failed.")

@@ -1,0 +1,64 @@
+"""Learners seated in one world."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from netgames.core.information import Information
+from netgames.core.learner import Learner
+from netgames.core.program import Step
+from netgames.core.rules import Rules, stretches
+from netgames.core.world import Feed
+from netgames.engine.player import Player
+from netgames.errors import InputError
+
+
+class Match:
+    """A batch of runs. Seats without a learner are played by whoever holds the match."""
+
+    def __init__(self, rules: Rules, learners: Mapping[int, Learner], runs: int) -> None:
+        self.world = rules.world(runs)
+        occupants = ((learners.get(seat), role.seats) for seat, role in enumerate(rules.seat_roles))
+        readers = [x for x in learners.values() if Information.OTHERS_STRATEGIES in x.needs]
+        if readers and len(learners) < len(rules.agents):
+            raise InputError(
+                f"{readers[0].name()} needs the others' strategies, which only learners can show."
+            )
+        self.players = [
+            Player(self.world, seats, learner, posts_strategy=bool(readers))
+            for (learner, _), seats in stretches(occupants)
+            if learner is not None
+        ]
+        self._watched: list[Feed] = []
+
+    @property
+    def bytes(self) -> int:
+        seats = (player.seat for player in self.players)
+        return self.world.memory.bytes + sum(x.learned.bytes + x.episodic.bytes for x in seats)
+
+    def watch(self, signal: str, seats: range) -> Feed:
+        """Keep a signal up to date for the holder of the match. Ask before taking `round`."""
+        self._watched.append(self.world.feed(signal, seats))
+        return self._watched[-1]
+
+    def round(self) -> list[Step]:
+        """The steps of one round."""
+        feedback = [step for player in self.players for step in player.after_round]
+        feedback += [step for feed in self._watched for step in feed.after_round]
+        rules = [player.rule for player in self.players]
+        return [
+            *(step for player in self.players for step in player.choose),
+            self.world.advance,
+            *dict.fromkeys(feedback),  # feeds are shared, and once is enough
+            *(step for rule in rules for step in (*rule.update, *rule.remember)),
+        ]
+
+    def reset(self, key: np.uint64, first_run: int) -> None:
+        """Begin runs `first_run` onwards of a seed, with new learners."""
+        self.world.reset(key, first_run)
+        for player in self.players:
+            player.forget(key, first_run)
+            player.begin_episode()
+        for feed in self._watched:
+            for step in feed.after_reset:
+                step()

@@ -98,7 +98,7 @@ CATALOGUE: dict[str, Callable[[], Game]] = {
     "follow_the_leader": _follow_the_leader,
     # Shamma
     "typewriter": partial(_symmetric, "Typewriter", "AB", [[4, 0], [0, 3]]),
-    "stag_hunt": partial(_symmetric, "Stag hunt", ("stag", "hare"), [[1.5, 0], [1, 1]]),
+    "stag_hunt": partial(_symmetric, "Stag hunt", ("stag", "hare"), [[1.5, 0.0], [1.0, 1.0]]),
     "shapley": partial(_symmetric, "Shapley's game", "ABC", [[0, 1, 0], [0, 0, 1], [1, 0, 0]]),
     "jordan": _jordan,
     "merry_go_round": _merry_go_round,

@@ -7,7 +7,7 @@ class GameClass(StrEnum):
     """A class of games. `netgames.solvers.game_classes` says which ones a game is in."""
 
     POTENTIAL = "potential"
-    """One function of the joint action changes exactly as each deviating player's payoff does."""
+    """One function changes as each deviating player's payoff does, up to that player's weight."""
 
     ZERO_SUM = "zero-sum"
     """Two players whose payoffs sum to a constant, once one's are rescaled."""

@@ -1,4 +1,4 @@
-"""What the text formats share: payoffs as text, and errors that name a line."""
+"""Payoffs and labels as text, and errors that name a line."""
 
 import re
 import reprlib
@@ -16,6 +16,11 @@ def at_line(line: int, problem: str) -> InputError:
 def quote(text: str) -> str:
     """A piece of a file, made short and printable for a message."""
     return reprlib.repr(text)
+
+
+def printable(label: str) -> str:
+    """A label on one line, with its control characters spelled out rather than obeyed."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in " ".join(label.split()))
 
 
 def is_number(text: str) -> bool:

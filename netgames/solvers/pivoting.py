@@ -1,0 +1,234 @@
+"""Walks over the polytope {z ≥ 0 : Mz ≤ 1} of a positive matrix M, by pivoting.
+
+A tableau's rows read `basic variable = value − Σ entry × nonbasic variable`. Its last two columns
+are the value and an infinitesimal perturbation of it, which settles the ties of degenerate games.
+`variables` lists the nonbasic variables, then the basic ones; z is numbered first, then the slacks.
+
+Each walk is compiled for floats and runs as plain Python on `Fraction`s, so one text serves both
+speed and exactness. They share a file because Numba's cache does not notice edits to another.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+from netgames.core.arrays import Array, Bools, Ints
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+TIE = 1e-9
+"""In floats, two numbers this close relative to their size are equal."""
+
+as_fractions: Callable[[Array], Array] = np.frompyfunc(Fraction, 1, 1)
+
+
+def _helper(function: F) -> F:
+    return cast(F, register_jitable(error_model="numpy")(function))
+
+
+def _walk(function: F) -> F:
+    """Compile `function` for a first argument of floats, and interpret it for one of fractions."""
+    try:
+        compiled = numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    except RuntimeError:  # there is no directory that the cache can be written to
+        compiled = numba.njit(function, nogil=True, error_model="numpy")
+    return cast(F, lambda first, *rest: (function if _is_exact(first) else compiled)(first, *rest))
+
+
+def _is_exact(array: Array) -> bool:
+    return array.dtype.hasobject
+
+
+def tie_for(tableau: Array) -> float:
+    return 0 if _is_exact(tableau) else TIE
+
+
+def origin_tableau(matrix: Array) -> Array:
+    rows, columns = matrix.shape
+    tableau = np.ones((rows, columns + 2), matrix.dtype)
+    tableau[:, :columns] = matrix
+    # No rational combination of these is zero, so they cannot tie in turn.
+    tableau[:, -1] = np.sin(np.arange(1, rows + 1))
+    return as_fractions(tableau) if _is_exact(tableau) else tableau
+
+
+@_helper
+def _pivot(tableau: Array, variables: Ints, row: int, column: int, tie: float) -> None:
+    rows, width = tableau.shape
+    source = tableau[row].copy()
+    divisor, source[column] = source[column], 1
+    for j in range(width):
+        tableau[row, j] = source[j] = source[j] / divisor
+    for i in range(rows):
+        factor = tableau[i, column]
+        if i != row and factor != 0:
+            tableau[i, column] = 0
+            for j in range(width):
+                old = tableau[i, j]
+                new = old - factor * source[j]
+                # What cancels becomes exactly zero, so every other test can be exact.
+                tableau[i, j] = new if abs(new) > tie * abs(old) else 0
+    basic = width - 2 + row
+    variables[column], variables[basic] = variables[basic], variables[column]
+
+
+@_helper
+def _leaving_row(tableau: Array, column: int, tie: float) -> int:
+    """The row whose variable reaches zero first as that of `column` grows."""
+    best = -1
+    for row in range(len(tableau)):
+        if tableau[row, column] <= 0:
+            continue
+        if best >= 0:
+            rate, best_rate = tableau[row, column], tableau[best, column]
+            ours, theirs = tableau[row, -2] * best_rate, tableau[best, -2] * rate
+            if abs(ours - theirs) <= tie * abs(ours):
+                ours, theirs = tableau[row, -1] * best_rate, tableau[best, -1] * rate
+            if ours >= theirs:
+                continue
+        best = row
+    return best
+
+
+@_helper
+def _read_values(tableau: Array, variables: Ints, values: Array) -> None:
+    values[:] = 0
+    for row in range(len(tableau)):
+        values[variables[tableau.shape[1] - 2 + row]] = tableau[row, -2]
+
+
+@_helper
+def _move_to_basis(tableau: Array, variables: Ints, is_basic: Bools, tie: float) -> bool:
+    """Pivot from the origin to a basis, on the largest entries. False if it is not feasible."""
+    rows, columns = len(tableau), tableau.shape[1] - 2
+    for column in range(columns):
+        if is_basic[column]:
+            best, largest = -1, 0.0
+            for row in range(rows):
+                if not is_basic[variables[columns + row]] and abs(tableau[row, column]) > largest:
+                    best, largest = row, abs(tableau[row, column])
+            if best < 0:
+                return False
+            _pivot(tableau, variables, best, column, tie)
+    return bool(tableau[:, -2].min() >= 0)
+
+
+@_walk
+def enumerate_vertices(origin: Array, keys: Ints, vertices: Array, tie: float) -> int:
+    """Write each vertex's variables in a row of `vertices`, the origin first, and count them.
+
+    Returns 0 if there are more bases than rows. A set of variables is known by the XOR of its
+    random `keys`. Each tableau is built afresh from the origin, so rounding does not accumulate.
+    """
+    size, columns = vertices.shape[1], origin.shape[1] - 2
+    queue = np.empty(vertices.shape, np.bool_)
+    for variable in range(size):
+        queue[0, variable] = variable >= columns
+    bases, supports = {keys[0] ^ keys[0]}, {keys[0]}  # bases are keyed relative to the origin's
+    supports.clear()
+    queue_keys = [keys[0] ^ keys[0]]
+    visited = 0
+    while visited < len(queue_keys):
+        is_basic, key = queue[visited], queue_keys[visited]
+        visited += 1
+        tableau, variables = origin.copy(), np.arange(size)
+        if not _move_to_basis(tableau, variables, is_basic, tie):
+            continue
+
+        # A degenerate vertex has several bases but one support, and keeps only one row.
+        _read_values(tableau, variables, vertices[len(supports)])
+        support = 0
+        for variable in range(size):
+            if vertices[len(supports), variable] != 0:
+                support ^= keys[variable]
+        supports.add(support)
+
+        for column in range(columns):
+            entering = variables[column]
+            leaving = variables[columns + _leaving_row(tableau, column, tie)]
+            neighbour = key ^ keys[entering] ^ keys[leaving]
+            if neighbour not in bases:
+                if len(bases) == len(queue):
+                    return 0
+                for variable in range(size):
+                    stays = is_basic[variable] and variable != leaving
+                    queue[len(bases), variable] = stays or variable == entering
+                bases.add(neighbour)
+                queue_keys.append(neighbour)
+    return len(supports)
+
+
+@_helper
+def _move_false_first(order: Ints, start: int, stop: int, flags: Bools) -> int:
+    for position in range(start, stop):
+        if not flags[order[position]]:
+            order[start], order[position] = order[position], order[start]
+            start += 1
+    return start
+
+
+@_walk
+def disjoint_pairs(left: Bools, right: Bools, limit: int) -> Ints:
+    """The pairs of a column of `left` and one of `right` that are never both true in a row.
+
+    Splitting both sides row by row avoids trying every pair. Stops once it has over `limit`.
+    """
+    lefts, rights = np.arange(left.shape[1]), np.arange(right.shape[1])
+    pairs = [0][:0]
+    pending = [(0, 0, len(lefts), 0, len(rights))]
+    while pending and len(pairs) <= 2 * limit:
+        row, left_start, left_stop, right_start, right_stop = pending.pop()
+        if row == len(left):  # no two columns of a side are equal, but many can fit the other's
+            for i in range(left_start, left_stop):
+                for j in range(right_start, right_stop):
+                    pairs.extend((lefts[i], rights[j]))
+            continue
+        left_true = _move_false_first(lefts, left_start, left_stop, left[row])
+        if left_start < left_true:
+            pending.append((row + 1, left_start, left_true, right_start, right_stop))
+        if left_true < left_stop:  # pushed last, since the other task reorders all of `rights`
+            right_true = _move_false_first(rights, right_start, right_stop, right[row])
+            if right_start < right_true:
+                pending.append((row + 1, left_true, left_stop, right_start, right_true))
+    return np.array(pairs).reshape(-1, 2)
+
+
+@_walk
+def lemke_howson(first: Array, second: Array, label: int, pivots: int, values: Array) -> bool:
+    """Drop `label` and follow the path for at most `pivots`. True if it ends in an equilibrium.
+
+    Labels are the first player's actions, then the second's. `values[player]` gets the variables
+    of that player's polytope, by label.
+    """
+    size, actions = values.shape[1], len(second)
+    tableaux = first.copy(), second.copy()
+    labels = np.arange(size), (np.arange(size) + actions) % size
+    player, entering = int(label >= actions), label
+    for _ in range(pivots):
+        tableau, variables = tableaux[player], labels[player]
+        column = int(np.argmax(variables == entering))
+        row = _leaving_row(tableau, column, TIE)
+        if row < 0 or column >= tableau.shape[1] - 2:  # rounding has lost the path
+            return False
+        _pivot(tableau, variables, row, column, TIE)
+        player, entering = 1 - player, variables[column]
+        if entering == label:
+            for side in range(2):
+                _read_values(tableaux[side], labels[side], values[side])
+            return True
+    return False
+
+
+@_walk
+def simplex(tableau: Array, variables: Ints, pivots: int, tie: float) -> bool:
+    """Raise the variable of the last row, for at most `pivots`. True once it is at its maximum."""
+    for _ in range(pivots):
+        column = int(np.argmin(tableau[-1, :-2]))
+        if tableau[-1, column] >= 0:
+            return True
+        _pivot(tableau, variables, _leaving_row(tableau, column, tie), column, tie)
+    return False

@@ -86,7 +86,8 @@ def _bad_actions(env: Any, actions: dict[str, Any]) -> Iterator[tuple[str, dict[
     *others, last = actions
     yield "a missing action", {agent: actions[agent] for agent in others}
     yield "an extra action", actions | {"nobody_0": actions[last]}
-    space, invalid = env.action_space(last), []
+    space = env.action_space(last)
+    invalid: list[Any] = []
     if isinstance(space, Discrete):
         invalid = [int(space.start) - 1, int(space.start + space.n), 0.5]
     elif isinstance(space, Box):

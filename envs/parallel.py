@@ -40,7 +40,11 @@ class RulesEnv(ParallelEnv):  # type: ignore[misc]
             raise unknown_name("render_mode", render_mode, RENDER_MODES)
         self.rules, self.render_mode = rules, render_mode
         self.max_cycles = checked_count("max_cycles", max_cycles)
-        self.metadata = {"name": rules.name(), "render_modes": [*RENDER_MODES], "render_fps": 4}
+        self.metadata: dict[str, Any] = {
+            "name": rules.name(),
+            "render_modes": [*RENDER_MODES],
+            "render_fps": 4,
+        }
         self.possible_agents = list(rules.agents)
         self.agents: list[str] = []
         self.episodes = 0
@@ -59,16 +63,17 @@ class RulesEnv(ParallelEnv):  # type: ignore[misc]
         feeds = [world.feed("observation", role.seats) for role in rules.roles]
         masked = [role.seats for role in rules.roles if role.is_masked]
         self._masks = {seats: world.feed("action_mask", seats) for seats in masked}
-        self._observations = [feed.values for feed in feeds]
+        rows = (row for feed in feeds for row in feed.values)
+        self._observations = list(zip(rules.agents, rows, strict=True))
         feeds += self._masks.values()
         self._seats = {agent: seat for seat, agent in enumerate(rules.agents)}
         self._counts = list(zip(rules.agents, rules.action_counts, strict=True))
-        self._is_discrete = all(rules.action_counts)
-        self._actions, self._rewards = world.actions[:, 0], world.rewards[:, 0]
+        # Memory views are several times quicker than arrays for so few items.
+        self._actions, self._rewards = world.actions[:, 0].data, world.rewards[:, 0].data
         self._observe_start = Program(dict.fromkeys(x for feed in feeds for x in feed.after_reset))
         feedback = dict.fromkeys(step for feed in feeds for step in feed.after_round)
-        self._advance = Program([world.advance, *feedback])
-        self._report_names, self._reports = rules.reports, world.reports[:, 0]
+        self._advance = Program([world.advance, *feedback]).as_step()
+        self._report_names, self._reports = rules.reports, world.reports[:, 0].data
         self._all_false = dict.fromkeys(rules.agents, False)
         self._screen = Screen(rules, world)
         self._bound = {*vars(self), "_bound"} - unbound  # what a copy must build for itself
@@ -111,7 +116,7 @@ class RulesEnv(ParallelEnv):  # type: ignore[misc]
             self.render()
         return (
             self._observe(),
-            dict(zip(agents, self._rewards.tolist())),  # noqa: B905
+            dict(zip(agents, self._rewards)),  # noqa: B905
             self._all_false.copy(),
             self._all_false.copy() if self.agents else dict.fromkeys(agents, True),
             self._infos(),
@@ -166,7 +171,7 @@ class RulesEnv(ParallelEnv):  # type: ignore[misc]
         return kept | changing | {"arrays": self.world.memory.save()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({key: value for key, value in state.items() if key != "arrays"})
+        self.__dict__.update({key: value for key, value in state.items() if key != "arrays"})
         self._bind()
         self.world.memory.restore(state["arrays"])
 
@@ -181,18 +186,19 @@ class RulesEnv(ParallelEnv):  # type: ignore[misc]
 
     def _place(self, actions: Mapping[str, Any]) -> None:
         """Write the actions into the world, once all of them have proved valid."""
-        if self._is_discrete and type(actions) is dict and len(actions) == len(self._counts):
+        if type(actions) is dict and len(actions) == len(self._counts):
+            chosen = []
             try:  # the common case, without the cost of finding out what is wrong
-                chosen = [
-                    action
-                    for agent, count in self._counts
-                    if 0 <= (action := operator.index(actions[agent])) < count
-                ]
+                for agent, count in self._counts:
+                    if not 0 <= (action := operator.index(actions[agent])) < count:
+                        break
+                    chosen.append(action)
+                else:
+                    for seat, action in enumerate(chosen):
+                        self._actions[seat] = action
+                    return
             except (KeyError, TypeError):
-                chosen = []
-            if len(chosen) == len(actions):
-                self._actions[:] = chosen
-                return
+                pass
         if not isinstance(actions, Mapping):
             raise InputError(f"step takes a dict of actions by agent, not {reprlib.repr(actions)}.")
         if extra := [agent for agent in actions if agent not in self._seats]:
@@ -207,15 +213,10 @@ class RulesEnv(ParallelEnv):  # type: ignore[misc]
                 self.world.controls[seat, 0, : len(value)] = value
 
     def _observe(self) -> dict[str, Floats32]:
-        rows = [
-            batch[row]
-            for batch in map(np.ndarray.copy, self._observations)
-            for row in range(len(batch))
-        ]
-        return dict(zip(self._seats, rows))  # noqa: B905
+        return {agent: row.copy() for agent, row in self._observations}
 
     def _infos(self) -> Infos:
-        reports = dict(zip(self._report_names, self._reports.tolist()))  # noqa: B905
+        reports = dict(zip(self._report_names, self._reports)) if self._report_names else {}  # noqa: B905
         infos: Infos = {agent: reports.copy() for agent in self._seats}
         for seats, feed in self._masks.items():
             for seat, mask in zip(seats, feed.values.T.astype(np.int8, order="C"), strict=True):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
+import gymnasium
 import pettingzoo
 
 from netgames.errors import InputError, unknown_name
@@ -64,22 +65,50 @@ LEARNERS: Registry[Learner] = Registry(
         "regret_matching": "netgames.agents.regret:RegretMatching",
         "reward_inaction": "netgames.agents.reinforcement:RewardInaction",
         "smooth_fictitious_play": "netgames.agents.fictitious_play:SmoothFictitiousPlay",
+        "global_imitation": "netgames.agents.imitation:GlobalImitation",
+        "local_imitation": "netgames.agents.imitation:LocalImitation",
+        "geographic_router": "netgames.agents.routers:GeographicRouter",
+        "q_routing": "netgames.agents.q_routing:QRouting",
+        "shortest_path_router": "netgames.agents.routers:ShortestPathRouter",
+        "plug_and_explore": "netgames.agents.movers:PlugAndExplore",
+        "q_mover": "netgames.agents.q_mover:QMover",
+        "random_mover": "netgames.agents.movers:RandomMover",
+        "relay_planner": "netgames.agents.relay_planner:RelayPlanner",
+        "still_mover": "netgames.agents.movers:StillMover",
         "ucb1": "netgames.agents.bandits:Ucb1",
         "uniform": "netgames.agents.stationary:Uniform",
     },
 )
 
-TRAINERS: Registry[Trainer] = Registry("deep learner", {"ppo": "netgames.baselines.ppo:Ppo"})
+TRAINERS: Registry[Trainer] = Registry(
+    "deep learner",
+    {
+        "a2c": "netgames.baselines.trainers:A2c",
+        "dqn": "netgames.baselines.trainers:Dqn",
+        "ippo": "netgames.baselines.trainers:Ippo",
+        "mappo": "netgames.baselines.trainers:Mappo",
+        "maskable_ppo": "netgames.baselines.trainers:MaskablePpo",
+        "ppo": "netgames.baselines.trainers:Ppo",
+        "recurrent_ppo": "netgames.baselines.trainers:RecurrentPpo",
+        "sac": "netgames.baselines.trainers:Sac",
+    },
+)
+
+CHECKPOINT_SUFFIX, CHECKPOINT_LOADER = ".pt", "netgames.baselines.checkpoints:load_policy"
 
 
 def register_env(name: str, rules: str | type[Rules], *, version: int = 0) -> None:
-    """Add an environment, here and as "netgames/<name>-v<version>" in PettingZoo's registries."""
+    """Add an environment, also to PettingZoo and Gymnasium as "netgames/<name>-v<version>"."""
     ENVS.add(name, rules)
-    adapters: dict[Any, str] = {"parallel": "parallel:make", "aec": "aec:make"}
-    for api, adapter in adapters.items():
-        pettingzoo.register(
-            api, f"netgames/{name}-v{version}", f"netgames.envs.{adapter}", kwargs={"name": name}
-        )
+    env_id = f"netgames/{name}-v{version}"
+    for api in ("parallel", "aec"):
+        pettingzoo.register(api, env_id, f"netgames.envs.{api}:make", kwargs={"name": name})
+    gymnasium.register(
+        env_id,
+        entry_point="netgames.engine.gym:SeatEnv",
+        vector_entry_point="netgames.engine.gym:SeatVectorEnv",
+        kwargs={"name": name},
+    )
 
 
 def register_learner(name: str, learner: str | type[Learner]) -> None:
@@ -87,6 +116,9 @@ def register_learner(name: str, learner: str | type[Learner]) -> None:
     LEARNERS.add(name, learner)
 
 
+register_env("adhoc_connectivity", "netgames.envs.adhoc:AdhocConnectivity")
+register_env("adhoc_routing", "netgames.envs.adhoc:AdhocRouting")
+register_env("language_game", "netgames.envs.language_game:LanguageGame")
 register_env("interference_channel", "netgames.envs.interference_channel:InterferenceChannel")
 register_env("matrix_game", "netgames.envs.matrix_game:MatrixGame")
 register_env("rate_allocation", "netgames.envs.rate_allocation:RateAllocation")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from netgames.core.arrays import Floats, Floats32, Ints
+from netgames.core.arrays import Array, Floats, Floats32, Ints
 from netgames.core.information import COUNTERFACTUALS
 from netgames.core.program import Step
 from netgames.core.stage import StageWorld
@@ -59,7 +59,7 @@ class ChannelWorld(World):
         powers, spread = self.spread_powers()
         scales = role.reward_range[1], float(self.rules.direct_snr[seats.start])
         arrays = self.gains, self.interference, powers, self.rewards
-        steps = [*spread, observe(*arrays, *scales, seats.start, seen)]
+        steps: list[Step] = [*spread, observe(*arrays, *scales, seats.start, seen)]
         return Feed(lanes_of(seen, range(len(seats))), steps, steps)
 
     def state(self) -> Floats32:
@@ -87,7 +87,7 @@ class BandWorld(ChannelWorld, StageWorld):
 
     def _transmit(self) -> list[Step]:
         levels, bands = self.rules.power_levels, self.rules.bands
-        self._band_of = np.repeat(np.arange(bands, dtype=np.uint64), len(levels))
+        self._band_of: Array = np.repeat(np.arange(bands, dtype=np.uint64), len(levels))
         self._power_of = np.tile(levels, bands)
         self._powers = self.memory.scratch(*self.interference.shape)
         meaning = self._band_of, self._power_of

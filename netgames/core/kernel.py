@@ -37,10 +37,10 @@ def inline(function: F) -> F:
 class Call:
     """A kernel bound to its arguments."""
 
-    __slots__ = ("_arguments", "_entry", "_frame", "address", "frame_address")
+    __slots__ = ("_entry", "_frame", "address", "frame_address", "keeps_alive")
 
     def __init__(self, entry: Any, arguments: tuple[Any, ...]) -> None:
-        self._arguments = arguments  # the frame holds bare pointers into these
+        self.keeps_alive = arguments  # the frame holds bare pointers into these
         words = [word for argument in arguments for word in _words(argument)]
         self._frame = (ctypes.c_int64 * len(words))(*words)
         self._entry = _ENTRY(entry.address)

@@ -21,13 +21,13 @@ class Program:
     """
 
     def __init__(self, steps: Iterable[Step], repeats: int = 1) -> None:
-        self._steps = list(steps)  # keeps alive the frames that the tapes point to
         self._repeats = np.array([repeats])
-        calls = [_compiled(step) for step in self._steps]
+        calls = [x.as_step() if isinstance(x, Program) else x for x in steps]
         self._call: Call | None = None
         self._parts: list[Step] = []
         if all(isinstance(call, Call) for call in calls):
             self._call = _run(_tape(calls), self._repeats)
+            self._call.keeps_alive += tuple(calls)  # the tape holds only their addresses
             return
         for is_compiled, neighbours in groupby(calls, lambda step: isinstance(step, Call)):
             group = list(neighbours)
@@ -36,6 +36,10 @@ class Program:
     @property
     def is_compiled(self) -> bool:
         return self._call is not None
+
+    def as_step(self) -> Step:
+        """The quickest callable that runs it."""
+        return self._call or self
 
     def __call__(self) -> None:
         if self._call is not None:
@@ -49,10 +53,6 @@ class Program:
         """Run the steps `repeats` times, now and on later calls."""
         self._repeats[0] = repeats
         self()
-
-
-def _compiled(step: Step) -> Step:
-    return step._call if isinstance(step, Program) and step._call is not None else step
 
 
 def _tape(steps: list[Step]) -> Ints:

@@ -44,7 +44,7 @@ class StageWorld(World):
         steps = []
         for index, seat in enumerate(seats):
             others = np.array([*counts[:seat], 1, *counts[seat + 1 :]])
-            fill_column = [
+            fill_column: list[Step] = [
                 _spell_profile(profile, others, actions),
                 *self.deviate(range(seat, seat + 1), actions, payoffs),
                 _store_column(payoffs, profile, index, table),

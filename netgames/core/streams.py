@@ -34,7 +34,7 @@ def _mix(z: np.uint64) -> np.uint64:
 
 
 @inline
-def _nth(key: np.uint64, index: int) -> np.uint64:
+def _nth(key: np.uint64, index: int | np.int64) -> np.uint64:
     return _mix(key + (np.uint64(index) + np.uint64(1)) * _GOLDEN)
 
 

@@ -1,18 +1,23 @@
 """Work out who sits where, from the ways in which users name learners."""
 
+import re
 from collections.abc import Mapping, Sequence
+from os import PathLike
+from pkgutil import resolve_name
 from typing import Any, TypeAlias, TypeVar
 
 from netgames.core.learner import Learner
 from netgames.core.rules import Rules
 from netgames.core.spec import parse_spec
+from netgames.core.trainer import Trainer
 from netgames.envs.parallel import RulesEnv
 from netgames.errors import InputError, unknown_name
-from netgames.registry import LEARNERS, TRAINERS
+from netgames.registry import CHECKPOINT_LOADER, CHECKPOINT_SUFFIX, LEARNERS, TRAINERS
 
 T = TypeVar("T")
 
-LearnerLike: TypeAlias = str | Learner
+LearnerLike: TypeAlias = str | PathLike[str] | Learner
+ContenderLike: TypeAlias = LearnerLike | Trainer
 LineupLike: TypeAlias = LearnerLike | Sequence[LearnerLike] | Mapping[str, LearnerLike]
 
 
@@ -38,22 +43,46 @@ def rules_of(env: Any) -> Rules:
 
 
 def as_learner(learner: LearnerLike) -> Learner:
-    """A learner from "name", "name:key=value,key=value", or itself."""
-    if isinstance(learner, Learner):
-        return learner
-    if not isinstance(learner, str):
-        raise InputError(f"Expected a learner's name or a Learner instance, not {learner!r}.")
-    name, parameters = parse_spec(learner)
-    if name in TRAINERS:
+    """A learner from "name" or "module:Class", either with ":key=value,key=value"; from the path of
+    a checkpoint; or itself."""
+    found = as_contender(learner)
+    if not isinstance(found, Learner):
         raise InputError(
-            f"{name} must be trained first: see netgames.baselines, or netgames benchmark."
+            f"{found.name()} must be trained first: see netgames.baselines.train or netgames train."
         )
-    return LEARNERS[name](**parameters)
+    return found
+
+
+def as_contender(entry: ContenderLike) -> Learner | Trainer:
+    """Like `as_learner`, but a deep learner that is yet to be trained is allowed too."""
+    if isinstance(entry, Learner | Trainer):
+        return entry
+    if not isinstance(entry, str | PathLike):
+        raise InputError(f"Expected a learner's name or a Learner instance, not {entry!r}.")
+    if isinstance(entry, PathLike) or entry.endswith(CHECKPOINT_SUFFIX):
+        policy: Learner = resolve_name(CHECKPOINT_LOADER)(entry)
+        return policy
+    if own_class := re.fullmatch(r"([\w.]+:[A-Z]\w*)(:.*)?", entry):
+        return _import_learner(own_class[1])(**parse_spec(own_class[2] or "")[1])
+    name, parameters = parse_spec(entry)
+    if name not in LEARNERS and name not in TRAINERS:
+        raise unknown_name("learner", name, [*LEARNERS, *TRAINERS])
+    return (LEARNERS[name] if name in LEARNERS else TRAINERS[name])(**parameters)
+
+
+def _import_learner(path: str) -> type[Learner]:
+    try:
+        found = resolve_name(path)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"Cannot import the learner {path}: {error}.") from error
+    if not (isinstance(found, type) and issubclass(found, Learner)):
+        raise InputError(f"{path} is not a subclass of netgames.Learner.")
+    return found
 
 
 def seat_learners(rules: Rules, lineup: LineupLike) -> list[Learner]:
     """One learner for each seat."""
-    seated = assign_seats(rules, lineup)
+    seated: dict[int, LearnerLike] = assign_seats(rules, lineup)
     if empty := [agent for seat, agent in enumerate(rules.agents) if seat not in seated]:
         raise InputError(f"No learner is given for {', '.join(empty[:5])}.")
     return list(as_learners(seated).values())

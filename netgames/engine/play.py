@@ -11,7 +11,7 @@ from netgames.engine.lineup import LineupLike, rules_of, seat_learners
 from netgames.engine.metrics import METRICS
 from netgames.engine.recorders import record_actions, record_reports, record_rewards, record_trace
 from netgames.engine.result import Result
-from netgames.engine.shards import Setup, available_cores, record
+from netgames.engine.shards import Recorder, Setup, available_cores, record
 from netgames.errors import unknown_name
 
 
@@ -51,7 +51,9 @@ def play(
         secrets.randbits(63) if seed is None else int(seed),
     )
     threads = available_cores() if threads is None else checked_count("threads", threads, 1024)
-    recorders = [record_rewards, record_reports, record_actions, *[record_trace] * bool(trace)]
+    recorders: list[Recorder] = [record_rewards, record_reports, record_actions]
+    if trace:
+        recorders.append(record_trace)
     for metric in [metrics] if isinstance(metrics, str) else metrics:
         if metric not in METRICS:
             raise unknown_name("metric", metric, METRICS)

@@ -31,7 +31,8 @@ def draw(seat: Seat, strategy: Strategy, streams: Streams, actions: Array) -> St
     """The step that draws each lane's action. Whatever the strategy holds, it is in the space."""
     if isinstance(strategy, tuple) and isinstance(space := seat.action_space, Box):
         is_normal = isinstance(strategy, Normal)
-        return _draw_continuous(*strategy, is_normal, space.low, space.high, streams, actions)
+        first, second = strategy
+        return _draw_continuous(first, second, is_normal, space.low, space.high, streams, actions)
     return _draw_discrete(np.asarray(strategy), streams, seat.scratch(), actions)
 
 

@@ -3,6 +3,8 @@
 import csv
 import io
 import re
+import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -13,7 +15,7 @@ from netgames.games.text import at_line, parse_payoff, quote
 
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _NEEDS_APOSTROPHE = re.compile(r"'*[=+\-@#]|'*sep=")
-_GROUPED_THOUSANDS = re.compile(r"\D?[1-9]\d{0,2},\d{3}")
+_GROUPED_THOUSANDS = re.compile(r"\D?[1-9]\d{0,2}[,.]\d{3}")
 
 
 class Row(NamedTuple):
@@ -31,16 +33,15 @@ class Sheet(NamedTuple):
 
     def numbers(self, texts: Sequence[tuple[str, int]]) -> list[float]:
         """The payoffs for (text, line) pairs, which must agree on their decimal mark."""
-        commas = [(text, line) for text, line in texts if "," in text]
-        if commas:
-            mixed = any("." in text for text, _ in texts)
-            grouped = all(_GROUPED_THOUSANDS.fullmatch(text) for text, _ in commas)
-            if mixed or (grouped and self.delimiter != ";"):
-                text, line = commas[0]
+        usual, unusual = ",." if self.delimiter == ";" else ".,"
+        if marked := [(text, line) for text, line in texts if unusual in text]:
+            grouped = all(_GROUPED_THOUSANDS.fullmatch(text) for text, _ in marked)
+            if grouped or any(usual in text for text, _ in texts):
+                text, line = marked[0]
                 raise at_line(
                     line,
-                    f"the comma in {quote(text)} may mark decimals or thousands. "
-                    "Write every payoff with a decimal point and no thousands separator.",
+                    f"the {unusual!r} in {quote(text)} may mark decimals or thousands. "
+                    f"Write every payoff with {usual!r} for decimals and nothing for thousands.",
                 )
         return [
             parse_payoff(text.replace(",", ".") if text.count(",") == 1 else text, line)
@@ -56,8 +57,11 @@ def parse_sheet(text: str) -> Sheet:
             notes[-1].line if notes else 1,
             "the file ends with no table of cells separated by commas, semicolons or tabs.",
         )
-    margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in table)
-    header, *body = (Row(line, cells[margin:]) for line, cells in table)
+    used = sorted({i for row in table for i, cell in enumerate(row.cells) if cell})
+    header, *body = (
+        Row(line, [cells[i] for i in used[: bisect_left(used, len(cells))]])
+        for line, cells in table
+    )
     if not body:
         raise at_line(header.line, "the file ends after its header.")
     for line, cells in body:
@@ -91,7 +95,7 @@ def write_label(label: str) -> str:
 
 
 def read_label(cell: str) -> str:
-    cell = " ".join(cell.split())
+    cell = unicodedata.normalize("NFC", " ".join(cell.split()))
     return cell.removeprefix("'") if _NEEDS_APOSTROPHE.match(cell) else cell
 
 

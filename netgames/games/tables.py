@@ -48,15 +48,19 @@ def _is_grid(sheet: Sheet) -> bool:
 def _parse_grid(sheet: Sheet) -> Game:
     corner, *columns = sheet.header.cells
     check_size([len(sheet.body), len(columns)])
-    if corner and "\\" not in corner and all(map(_is_pair, columns)):
-        raise at_line(sheet.header.line, "the grid needs a header that names the columns' actions.")
+    if corner and "\\" not in corner:
+        for labels in (columns, [row.cells[0] for row in sheet.body]):
+            if all(map(_is_pair, labels)):
+                raise at_line(sheet.header.line, "the grid needs a header and a column of labels.")
     texts = []
     for line, cells in sheet.body:
         for cell in cells[1:]:
             pair = _split_pair(cell) if cell else ["", ""]
             if len(pair) != 2:
                 raise at_line(
-                    line, f"a cell needs two payoffs, such as '(3, 0.5)', but holds {quote(cell)}."
+                    line,
+                    f"a cell needs two payoffs, such as '(3, 0.5)', but holds {quote(cell)}. "
+                    "A table that is not a grid needs a column per player, then one per payoff.",
                 )
             texts += [(text, line) for text in pair]
     players = [read_label(name) for name in corner.split(" \\ " if " \\ " in corner else "\\")]
@@ -135,7 +139,12 @@ def _row_order(body: list[Row], columns: list[list[str]], actions: list[list[str
         return [rows[profile] for profile in product(*actions)]
     except KeyError as missing:
         labels = ", ".join(map(quote, missing.args[0]))
-        raise at_line(body[-1].line, f"the table ends with no row for {labels}.") from None
+        size = "×".join(str(len(names)) for names in actions)
+        raise at_line(
+            body[-1].line,
+            f"the table ends with no row for {labels}. Its labels make a {size} game; "
+            "if that is wrong, one is misspelt.",
+        ) from None
 
 
 def _grid_rows(game: Game, labels: list[list[str]]) -> Iterator[list[str]]:

@@ -106,15 +106,23 @@ def _maximise_least(goals: Floats, gains: sparse.coo_array) -> Floats:
     shortfalls = sparse.coo_array(np.column_stack((-goals, np.ones(len(goals)))))
     padded = sparse.hstack([gains, sparse.coo_array((gains.shape[0], 1), dtype=np.float64)])
     constraints = sparse.vstack([padded, shortfalls])
-    result = linprog(  # type: ignore[call-overload]  # the stubs leave out sparse matrices
-        -level,
-        A_ub=constraints,
-        b_ub=np.zeros(constraints.shape[0]),
-        A_eq=[1 - level],
-        b_eq=[1],
-        options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
-    )
-    if result.x is None:
+    # HiGHS drops tiny coefficients, which can leave no exact solution; then allow as tiny a gain.
+    for allowance in (0, TOLERANCE / 10):
+        result = linprog(  # type: ignore[call-overload]  # the stubs leave out sparse matrices
+            -level,
+            A_ub=constraints,
+            b_ub=np.full(constraints.shape[0], allowance),
+            A_eq=[1 - level],
+            b_eq=[1],
+            options={
+                "presolve": not allowance,
+                "primal_feasibility_tolerance": 1e-10,
+                "dual_feasibility_tolerance": 1e-10,
+            },
+        )
+        if result.success:
+            break
+    else:
         raise SolverError(f"The linear program for correlated equilibria failed: {result.message}")
     weights = np.where(result.x[:-1] > 0, result.x[:-1], 0.0)
     return weights / float(weights.sum())

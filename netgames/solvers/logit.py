@@ -148,7 +148,10 @@ class _Path:
         """The point of the path in the plane through `point`, and the path's direction there."""
         sides = np.zeros((len(point), 2))
         sides[-1, 1] = 1  # the second solution is the tangent
-        with suppress(np.linalg.LinAlgError, FloatingPointError), np.errstate(over="raise"):
+        with (
+            suppress(np.linalg.LinAlgError, FloatingPointError),
+            np.errstate(over="raise", invalid="raise"),
+        ):
             for _ in range(8):
                 sides[:-1, 0], jacobian = self._equations(point)
                 change, tangent = np.linalg.solve(np.vstack((jacobian, normal)), sides).T

@@ -23,11 +23,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 TIE = 1e-9
 """In floats, two numbers this close relative to their size are equal."""
 
+_MOVES = 8  # between returns to the origin
+
 as_fractions: Callable[[Array], Array] = np.frompyfunc(Fraction, 1, 1)
 
 
 def _helper(function: F) -> F:
-    return cast(F, register_jitable(error_model="numpy")(function))
+    return cast(F, register_jitable(error_model="numpy", forceinline=True)(function))
 
 
 def _walk(function: F) -> F:
@@ -59,19 +61,18 @@ def origin_tableau(matrix: Array) -> Array:
 @_helper
 def _pivot(tableau: Array, variables: Ints, row: int, column: int, tie: float) -> None:
     rows, width = tableau.shape
-    source = tableau[row].copy()
-    divisor, source[column] = source[column], 1
+    divisor, tableau[row, column] = tableau[row, column], 1
     for j in range(width):
-        tableau[row, j] = source[j] = source[j] / divisor
+        tableau[row, j] /= divisor
     for i in range(rows):
         factor = tableau[i, column]
         if i != row and factor != 0:
             tableau[i, column] = 0
+            source, target = tableau[row], tableau[i]
             for j in range(width):
-                old = tableau[i, j]
-                new = old - factor * source[j]
+                new = target[j] - factor * source[j]
                 # What cancels becomes exactly zero, so every other test can be exact.
-                tableau[i, j] = new if abs(new) > tie * abs(old) else 0
+                target[j] = new if abs(new) > tie * abs(target[j]) else 0
     basic = width - 2 + row
     variables[column], variables[basic] = variables[basic], variables[column]
 
@@ -79,18 +80,15 @@ def _pivot(tableau: Array, variables: Ints, row: int, column: int, tie: float) -
 @_helper
 def _leaving_row(tableau: Array, column: int, tie: float) -> int:
     """The row whose variable reaches zero first as that of `column` grows."""
-    best = -1
+    best, best_value, best_rate = -1, 1, 0
     for row in range(len(tableau)):
-        if tableau[row, column] <= 0:
+        value, rate = tableau[row, -2], tableau[row, column]
+        ours, theirs = value * best_rate, best_value * rate
+        if ours * (1 - tie) > theirs or rate <= 0:
             continue
-        if best >= 0:
-            rate, best_rate = tableau[row, column], tableau[best, column]
-            ours, theirs = tableau[row, -2] * best_rate, tableau[best, -2] * rate
-            if abs(ours - theirs) <= tie * abs(ours):
-                ours, theirs = tableau[row, -1] * best_rate, tableau[best, -1] * rate
-            if ours >= theirs:
-                continue
-        best = row
+        is_tied = ours >= theirs * (1 - tie)
+        if not is_tied or tableau[row, -1] * best_rate < tableau[best, -1] * rate:
+            best, best_value, best_rate = row, value, rate
     return best
 
 
@@ -103,10 +101,10 @@ def _read_values(tableau: Array, variables: Ints, values: Array) -> None:
 
 @_helper
 def _move_to_basis(tableau: Array, variables: Ints, is_basic: Bools, tie: float) -> bool:
-    """Pivot from the origin to a basis, on the largest entries. False if it is not feasible."""
+    """Pivot to a basis, on the largest entries. False if it is not feasible."""
     rows, columns = len(tableau), tableau.shape[1] - 2
     for column in range(columns):
-        if is_basic[column]:
+        if is_basic[variables[column]]:
             best, largest = -1, 0.0
             for row in range(rows):
                 if not is_basic[variables[columns + row]] and abs(tableau[row, column]) > largest:
@@ -122,22 +120,21 @@ def enumerate_vertices(origin: Array, keys: Ints, vertices: Array, tie: float) -
     """Write each vertex's variables in a row of `vertices`, the origin first, and count them.
 
     Returns 0 if there are more bases than rows. A set of variables is known by the XOR of its
-    random `keys`. Each tableau is built afresh from the origin, so rounding does not accumulate.
+    random `keys`. The tableau goes back to the origin often, so that rounding cannot build up.
     """
     size, columns = vertices.shape[1], origin.shape[1] - 2
-    queue = np.empty(vertices.shape, np.bool_)
-    for variable in range(size):
-        queue[0, variable] = variable >= columns
-    bases, supports = {keys[0] ^ keys[0]}, {keys[0]}  # bases are keyed relative to the origin's
-    supports.clear()
-    queue_keys = [keys[0] ^ keys[0]]
-    visited = 0
-    while visited < len(queue_keys):
-        is_basic, key = queue[visited], queue_keys[visited]
-        visited += 1
-        tableau, variables = origin.copy(), np.arange(size)
-        if not _move_to_basis(tableau, variables, is_basic, tie):
-            continue
+    stack = np.empty(vertices.shape, np.bool_)
+    stack[0] = np.arange(size) >= columns
+    stack_keys, bases = [0], {0}  # bases are keyed relative to the origin's
+    supports = set(stack_keys[:0])
+    tableau, variables, moves = origin.copy(), np.arange(size), 0
+    while stack_keys:
+        key = stack_keys.pop()
+        is_basic, moves = stack[len(stack_keys)], moves + 1
+        if moves > _MOVES or not _move_to_basis(tableau, variables, is_basic, tie):
+            tableau, variables, moves = origin.copy(), np.arange(size), 0
+            if not _move_to_basis(tableau, variables, is_basic, tie):
+                continue
 
         # A degenerate vertex has several bases but one support, and keeps only one row.
         _read_values(tableau, variables, vertices[len(supports)])
@@ -152,13 +149,14 @@ def enumerate_vertices(origin: Array, keys: Ints, vertices: Array, tie: float) -
             leaving = variables[columns + _leaving_row(tableau, column, tie)]
             neighbour = key ^ keys[entering] ^ keys[leaving]
             if neighbour not in bases:
-                if len(bases) == len(queue):
+                if len(bases) == len(stack):
                     return 0
-                for variable in range(size):
-                    stays = is_basic[variable] and variable != leaving
-                    queue[len(bases), variable] = stays or variable == entering
+                top = len(stack_keys)
+                for position in range(size):
+                    stack[top, variables[position]] = position >= columns
+                stack[top, entering], stack[top, leaving] = True, False
                 bases.add(neighbour)
-                queue_keys.append(neighbour)
+                stack_keys.append(neighbour)
     return len(supports)
 
 
@@ -178,11 +176,11 @@ def disjoint_pairs(left: Bools, right: Bools, limit: int) -> Ints:
     Splitting both sides row by row avoids trying every pair. Stops once it has over `limit`.
     """
     lefts, rights = np.arange(left.shape[1]), np.arange(right.shape[1])
-    pairs = [0][:0]
+    pairs = [0][:0]  # Numba needs an item to tell the type
     pending = [(0, 0, len(lefts), 0, len(rights))]
     while pending and len(pairs) <= 2 * limit:
         row, left_start, left_stop, right_start, right_stop = pending.pop()
-        if row == len(left):  # no two columns of a side are equal, but many can fit the other's
+        if row == len(left):
             for i in range(left_start, left_stop):
                 for j in range(right_start, right_stop):
                     pairs.extend((lefts[i], rights[j]))

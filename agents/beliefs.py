@@ -1,43 +1,79 @@
 """Beliefs that the others play independent, fixed strategies, and the payoffs that they promise."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from netgames.agents.responses import flush_signed
 from netgames.core.arrays import Floats, Ints
+from netgames.core.fastmath import flush
 from netgames.core.kernel import kernel
 from netgames.core.program import Step
 from netgames.core.seat import Seat
 
 
+class Tally(NamedTuple):
+    """Weights on the actions that the others have played."""
+
+    weights: Floats
+    """(the others' actions, seat after seat, lanes): beliefs are in proportion to these."""
+    total: Floats
+    """(lanes,): the weight on each other seat."""
+    gain: float
+    update: Step
+
+
 class Beliefs(NamedTuple):
-    """Each field but `values` and `weights` goes to the field of a `Rule` with the same name."""
+    """Each field but `values` goes to the field of a `Rule` with the same name."""
 
     values: Floats
     """(actions, lanes): each own action's expected payoff."""
-    weights: Floats
-    """(the others' actions, seat after seat, lanes): beliefs are in proportion to these."""
     prepare: list[Step]
     decide: list[Step]
     update: list[Step]
 
 
-def empirical_beliefs(seat: Seat, prior: float, decay: float = 1.0, gain: float = 1.0) -> Beliefs:
+def tally(
+    seat: Seat,
+    prior: float,
+    belief: Sequence[float] | None = None,
+    decay: float = 1.0,
+    gain: float = 1.0,
+) -> Tally:
     """Each round, weights are multiplied by `decay` and each observed action's grows by `gain`.
 
-    They start uniform, with a total of `prior` for each other seat.
+    They start in proportion to `belief`, or uniform, with a total of `prior` for each other seat.
     """
     counts = np.array(seat.others_counts, dtype=np.int64)
-    initial = np.repeat(prior / counts, counts)
+    initial = prior * initial_belief(seat, belief)
     weights, total = seat.state(len(initial), initial=initial), seat.state(initial=prior)
+    update = _observe(seat.others_actions, counts, decay, gain, weights, total)
+    return Tally(weights, total, gain, update)
+
+
+def initial_belief(seat: Seat, belief: Sequence[float] | None = None) -> Floats:
+    """Weights on the others' actions, seat after seat, scaled to sum to 1 for each seat."""
+    owners = np.repeat(np.arange(seat.players - 1), seat.others_counts)
+    weights = np.ones(len(owners)) if belief is None else np.array(belief)
+    if len(weights) != len(owners):
+        raise seat.refuse(
+            f"its belief has {len(weights)} weights, and the others have {len(owners)} actions"
+        )
+    totals = np.bincount(owners, weights)
+    if not totals.all():
+        raise seat.refuse("its belief gives no weight to any action of one of the others")
+    return weights / totals[owners]
+
+
+def beliefs_from(seat: Seat, seen: Tally) -> Beliefs:
     values = seat.scratch(seat.actions)
-    expect = expected_payoffs(seat, seat.payoff_table, weights, values)
-    observe = _observe(seat.others_actions, counts, decay, gain, weights, total)
-    if len(counts) > 1 or seat.game_changes:
-        return Beliefs(values, weights, [], [expect], [observe])
+    expect = expected_payoffs(seat, seat.payoff_table, seen.weights, values)
+    if seat.players > 2 or seat.game_changes:
+        return Beliefs(values, [], [expect], [seen.update])
     # Against one opponent the values are linear in the belief, so a round costs no table look-ups.
-    shift = move_mean(seat.deviation_payoffs, gain, total, values)
-    return Beliefs(values, weights, [expect], [], [observe, shift])
+    shift = move_mean(seat.deviation_payoffs, seen.gain, seen.total, values)
+    return Beliefs(values, [expect], [], [seen.update, shift])
 
 
 def expected_payoffs(seat: Seat, table: Floats, weights: Floats, values: Floats) -> Step:
@@ -51,7 +87,8 @@ def move_mean(sample: Floats, gain: float, total: Floats, mean: Floats) -> None:
     """Add a sample of weight `gain` to a weighted mean. `total` includes it already."""
     for row in range(len(mean)):
         for lane in range(len(total)):
-            mean[row, lane] += (sample[row, lane] - mean[row, lane]) * (gain / total[lane])
+            error = sample[row, lane] - mean[row, lane]
+            mean[row, lane] = flush_signed(mean[row, lane] + error * (gain / total[lane]))
 
 
 @kernel
@@ -63,7 +100,7 @@ def _observe(
         for action in range(counts[other]):
             for lane in range(len(total)):
                 seen = gain if actions[other, lane] == action else 0.0
-                weights[row, lane] = weights[row, lane] * decay + seen
+                weights[row, lane] = flush(weights[row, lane] * decay) + seen
             row += 1
     for lane in range(len(total)):
         total[lane] = total[lane] * decay + gain

@@ -1,11 +1,12 @@
-"""Best-response dynamics."""
+"""Replies to the last round alone."""
 
 from gymnasium.spaces import Box
 
-from netgames.agents.responses import Ties, best_reply, copy
+from netgames.agents.responses import Ties, best_reply, copy, logit
 from netgames.core.information import COUNTERFACTUALS
-from netgames.core.learner import Interval, Learner, Rule
+from netgames.core.learner import Interval, Learner, Revision, Rule
 from netgames.core.seat import Seat
+from netgames.core.spec import Positive
 from netgames.games.classes import GameClass
 
 
@@ -34,5 +35,29 @@ class BestResponse(Learner):
         return Rule(
             strategy,
             decide=[best_reply(seat, values, strategy, self.ties)],
+            update=[copy(seat.deviation_payoffs, values)],
+        )
+
+
+class SpatialAdaptivePlay(Learner):
+    """Play the logit reply to the others' last actions (Smyrnakis et al.). The first is uniform.
+
+    In an exact potential game, joint actions are then visited in proportion to
+    exp(potential / temperature), provided that one seat revises at a time.
+    """
+
+    needs = COUNTERFACTUALS
+
+    revision: Revision = "random"
+    """When it may change its action: when drawn at random among seats, in turn, or every round."""
+
+    temperature: Positive | None = None
+    """In units of payoff. By default 5% of the reward range."""
+
+    def bind(self, seat: Seat) -> Rule:
+        values, strategy = seat.state(seat.actions), seat.scratch(seat.actions)
+        return Rule(
+            strategy,
+            decide=[logit(seat, values, self.temperature or seat.span / 20, strategy)],
             update=[copy(seat.deviation_payoffs, values)],
         )

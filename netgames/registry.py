@@ -56,24 +56,31 @@ ENVS: Registry[Rules] = Registry("environment", {})
 LEARNERS: Registry[Learner] = Registry(
     "learner",
     {
+        "adaptive_play": "netgames.agents.adaptive_play:AdaptivePlay",
         "best_response": "netgames.agents.best_response:BestResponse",
         "dominant_strategy": "netgames.agents.stationary:DominantStrategy",
         "fictitious_play": "netgames.agents.fictitious_play:FictitiousPlay",
         "fixed": "netgames.agents.stationary:Fixed",
+        "foresight_fictitious_play": "netgames.agents.fictitious_play:ForesightFictitiousPlay",
+        "geographic_router": "netgames.agents.routers:GeographicRouter",
+        "geometric_fictitious_play": "netgames.agents.fictitious_play:GeometricFictitiousPlay",
+        "global_imitation": "netgames.agents.imitation:GlobalImitation",
+        "internal_regret_matching": "netgames.agents.regret:InternalRegretMatching",
         "joint_fictitious_play": "netgames.agents.fictitious_play:JointFictitiousPlay",
         "juste": "netgames.agents.reinforcement:Juste",
-        "regret_matching": "netgames.agents.regret:RegretMatching",
-        "reward_inaction": "netgames.agents.reinforcement:RewardInaction",
-        "smooth_fictitious_play": "netgames.agents.fictitious_play:SmoothFictitiousPlay",
-        "global_imitation": "netgames.agents.imitation:GlobalImitation",
         "local_imitation": "netgames.agents.imitation:LocalImitation",
-        "geographic_router": "netgames.agents.routers:GeographicRouter",
-        "q_routing": "netgames.agents.q_routing:QRouting",
-        "shortest_path_router": "netgames.agents.routers:ShortestPathRouter",
+        "one_step_regret_matching": "netgames.agents.regret:OneStepRegretMatching",
         "plug_and_explore": "netgames.agents.movers:PlugAndExplore",
+        "propensity_reinforcement": "netgames.agents.reinforcement:PropensityReinforcement",
         "q_mover": "netgames.agents.q_mover:QMover",
+        "q_routing": "netgames.agents.q_routing:QRouting",
         "random_mover": "netgames.agents.movers:RandomMover",
+        "regret_matching": "netgames.agents.regret:RegretMatching",
         "relay_planner": "netgames.agents.relay_planner:RelayPlanner",
+        "reward_inaction": "netgames.agents.reinforcement:RewardInaction",
+        "shortest_path_router": "netgames.agents.routers:ShortestPathRouter",
+        "smooth_fictitious_play": "netgames.agents.fictitious_play:SmoothFictitiousPlay",
+        "spatial_adaptive_play": "netgames.agents.best_response:SpatialAdaptivePlay",
         "still_mover": "netgames.agents.movers:StillMover",
         "ucb1": "netgames.agents.bandits:Ucb1",
         "uniform": "netgames.agents.stationary:Uniform",
@@ -121,4 +128,5 @@ register_env("adhoc_routing", "netgames.envs.adhoc:AdhocRouting")
 register_env("language_game", "netgames.envs.language_game:LanguageGame")
 register_env("interference_channel", "netgames.envs.interference_channel:InterferenceChannel")
 register_env("matrix_game", "netgames.envs.matrix_game:MatrixGame")
+register_env("network_formation", "netgames.envs.network_formation:NetworkFormation")
 register_env("rate_allocation", "netgames.envs.rate_allocation:RateAllocation")

@@ -16,7 +16,7 @@ from netgames.solvers import pivoting
 from netgames.solvers.payoffs import ROUNDING, TOLERANCE, Profile, is_nash
 
 MAX_BASES = 2**18
-"""Bases of one polytope, and equilibria, that enumeration takes on: about 18×18 actions."""
+"""Bases of one polytope, and equilibria, that enumeration takes on: about 16×16 actions."""
 
 MAX_EXACT_CELLS = 150
 """Joint actions up to which a game that floats cannot settle is solved in fractions."""

@@ -24,6 +24,7 @@ TIE = 1e-9
 """In floats, two numbers this close relative to their size are equal."""
 
 _MOVES = 8  # between returns to the origin
+_FEW_PAIRS = 2**14  # which are quicker to try than to split
 
 as_fractions: Callable[[Array], Array] = np.frompyfunc(Fraction, 1, 1)
 
@@ -61,18 +62,18 @@ def origin_tableau(matrix: Array) -> Array:
 @_helper
 def _pivot(tableau: Array, variables: Ints, row: int, column: int, tie: float) -> None:
     rows, width = tableau.shape
-    divisor, tableau[row, column] = tableau[row, column], 1
+    source = tableau[row].copy()  # a view would keep the loop below from vectorising
+    divisor, source[column] = source[column], 1
     for j in range(width):
-        tableau[row, j] /= divisor
+        tableau[row, j] = source[j] = source[j] / divisor
     for i in range(rows):
         factor = tableau[i, column]
         if i != row and factor != 0:
             tableau[i, column] = 0
-            source, target = tableau[row], tableau[i]
             for j in range(width):
-                new = target[j] - factor * source[j]
+                new = tableau[i, j] - factor * source[j]
                 # What cancels becomes exactly zero, so every other test can be exact.
-                target[j] = new if abs(new) > tie * abs(target[j]) else 0
+                tableau[i, j] = new if abs(new) > tie * abs(tableau[i, j]) else 0
     basic = width - 2 + row
     variables[column], variables[basic] = variables[basic], variables[column]
 
@@ -128,6 +129,7 @@ def enumerate_vertices(origin: Array, keys: Ints, vertices: Array, tie: float) -
     stack_keys, bases = [0], {0}  # bases are keyed relative to the origin's
     supports = set(stack_keys[:0])
     tableau, variables, moves = origin.copy(), np.arange(size), 0
+    fall = np.empty(columns)
     while stack_keys:
         key = stack_keys.pop()
         is_basic, moves = stack[len(stack_keys)], moves + 1
@@ -144,8 +146,16 @@ def enumerate_vertices(origin: Array, keys: Ints, vertices: Array, tie: float) -
                 support ^= keys[variable]
         supports.add(support)
 
+        # Σz is least at the origin, so the edges along which it does not fall reach every vertex.
+        fall[:] = 0
+        for row in range(len(tableau)):
+            if variables[columns + row] < columns:
+                for column in range(columns):
+                    fall[column] += tableau[row, column]
         for column in range(columns):
             entering = variables[column]
+            if fall[column] > (entering < columns) + 1e-6:
+                continue
             leaving = variables[columns + _leaving_row(tableau, column, tie)]
             neighbour = key ^ keys[entering] ^ keys[leaving]
             if neighbour not in bases:
@@ -169,6 +179,14 @@ def _move_false_first(order: Ints, start: int, stop: int, flags: Bools) -> int:
     return start
 
 
+@_helper
+def _first_rows_as_bits(flags: Bools) -> Ints:
+    bits = np.zeros(flags.shape[1], np.int64)
+    for row in flags[:63]:
+        bits[:] = 2 * bits + row
+    return bits
+
+
 @_walk
 def disjoint_pairs(left: Bools, right: Bools, limit: int) -> Ints:
     """The pairs of a column of `left` and one of `right` that are never both true in a row.
@@ -176,14 +194,19 @@ def disjoint_pairs(left: Bools, right: Bools, limit: int) -> Ints:
     Splitting both sides row by row avoids trying every pair. Stops once it has over `limit`.
     """
     lefts, rights = np.arange(left.shape[1]), np.arange(right.shape[1])
+    left_bits, right_bits = _first_rows_as_bits(left), _first_rows_as_bits(right)
     pairs = [0][:0]  # Numba needs an item to tell the type
     pending = [(0, 0, len(lefts), 0, len(rights))]
     while pending and len(pairs) <= 2 * limit:
         row, left_start, left_stop, right_start, right_stop = pending.pop()
-        if row == len(left):
-            for i in range(left_start, left_stop):
-                for j in range(right_start, right_stop):
-                    pairs.extend((lefts[i], rights[j]))
+        size = (left_stop - left_start) * (right_stop - right_start)
+        if row == len(left) or size <= _FEW_PAIRS:
+            candidates = rights[right_start:right_stop]
+            for i in lefts[left_start:left_stop]:
+                for j in candidates:
+                    clash = left_bits[i] & right_bits[j]
+                    if not clash and not (left[row:, i] & right[row:, j]).any():
+                        pairs.extend((i, j))
             continue
         left_true = _move_false_first(lefts, left_start, left_stop, left[row])
         if left_start < left_true:

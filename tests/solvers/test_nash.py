@@ -99,6 +99,22 @@ def test_random_games_agree_with_quantecon(shape):
         assert solvers.pure_nash(payoffs) == sorted(game_theory.pure_nash_brute(peer))
 
 
+@pytest.mark.parametrize("levels", [2, 3, 10])
+def test_large_degenerate_games_keep_their_equilibria_when_players_swap(levels):
+    payoffs = np.random.default_rng(levels).integers(levels, size=(2, 11, 12))
+    swapped = solvers.nash(payoffs[::-1].transpose(0, 2, 1) / 7 + 100)
+    assert swapped.complete
+    assert_same_profiles(solvers.nash(payoffs), [profile[::-1] for profile in swapped])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_more_actions_than_bits_in_a_word(seed):
+    payoffs = np.random.default_rng(seed).random((2, 70, 3))
+    payoffs[0] /= np.linalg.norm(payoffs[0], axis=1, keepdims=True)  # so that none is dominated
+    peer = game_theory.NormalFormGame(np.moveaxis(payoffs, 0, -1))
+    assert_same_profiles(solvers.nash(payoffs), game_theory.support_enumeration(peer))
+
+
 def test_coordination_has_an_equilibrium_on_every_support():
     found = solvers.nash([np.eye(10)] * 2)
     assert len({tuple(x > 0) for x, _ in found}) == len(found) == 2**10 - 1

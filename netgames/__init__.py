@@ -10,7 +10,7 @@ from netgames.errors import InputError, LimitError, NetgamesError, StateError
 from netgames.registry import register_env, register_learner
 
 if TYPE_CHECKING:
-    from netgames import agents, baselines, envs, games, solvers
+    from netgames import agents, analysis, baselines, envs, games, solvers
     from netgames.core.information import Information
     from netgames.core.kernel import kernel
     from netgames.core.learner import Learner, Rule
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from netgames.envs.checker import check_env
     from netgames.envs.parallel import make
     from netgames.experiments.benchmark import benchmark
+    from netgames.experiments.results import Results, load_results
     from netgames.games import Game, load_game, save_game
 
 __all__ = [
@@ -32,10 +33,12 @@ __all__ = [
     "LimitError",
     "NetgamesError",
     "Result",
+    "Results",
     "Rule",
     "Seat",
     "StateError",
     "agents",
+    "analysis",
     "baselines",
     "benchmark",
     "check_env",
@@ -43,6 +46,7 @@ __all__ = [
     "games",
     "kernel",
     "load_game",
+    "load_results",
     "make",
     "make_agent",
     "play",
@@ -58,12 +62,14 @@ _HOMES = {
     "Information": "core.information",
     "Learner": "core.learner",
     "Result": "engine.result",
+    "Results": "experiments.results",
     "Rule": "core.learner",
     "Seat": "core.seat",
     "benchmark": "experiments.benchmark",
     "check_env": "envs.checker",
     "kernel": "core.kernel",
     "load_game": "games",
+    "load_results": "experiments.results",
     "make": "envs.parallel",
     "make_agent": "engine.agent",
     "play": "engine.play",

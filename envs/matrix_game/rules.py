@@ -54,6 +54,12 @@ class MatrixGame(Rules):
     def world(self, runs: int) -> "MatrixWorld":
         return MatrixWorld(self, runs)
 
+    def seat_label(self, seat: int) -> str:
+        return self.game.player_names[seat]
+
+    def action_label(self, seat: int, action: int) -> str:
+        return self.game.action_names[seat][action]
+
     def text(self, world: "MatrixWorld") -> str:
         return rendering.text(self.game, world)
 

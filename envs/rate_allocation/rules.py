@@ -99,6 +99,9 @@ class RateAllocation(Rules):
     def world(self, runs: int) -> "BiddingWorld":
         return BiddingWorld(self, runs)
 
+    def action_label(self, seat: int, action: int) -> str:
+        return self.expected_game.action_names[seat][action]
+
     def text(self, world: "BiddingWorld") -> str:
         return rendering.text(world, world.channels)
 

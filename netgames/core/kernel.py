@@ -145,15 +145,20 @@ def _compile(body: Any, argument_types: tuple[Any, ...]) -> Any:
         return numba.cfunc(signature)(entry)
 
 
+def code_parts(code: CodeType) -> Iterator[tuple[bytes, tuple[str, ...], list[object]]]:
+    """The bytecode, names and constants of a function and of those nested in it."""
+    yield code.co_code, code.co_names, [x for x in code.co_consts if not isinstance(x, CodeType)]
+    for nested in code.co_consts:
+        if isinstance(nested, CodeType):
+            yield from code_parts(nested)
+
+
 def _fingerprint(function: Any, seen: set[Any]) -> Iterator[object]:
     """All that decides what `function` compiles to: its code, its constants and its callees'."""
     seen.add(function)
-    used: list[str] = []
-    pending = [function.__code__]
-    for code in pending:
-        used += code.co_names
-        pending += [x for x in code.co_consts if isinstance(x, CodeType)]
-        yield code.co_code, code.co_names, [x for x in code.co_consts if type(x) is not CodeType]
+    parts = list(code_parts(function.__code__))
+    yield from parts
+    used = [name for _, names, _ in parts for name in names]
     values = [cell.cell_contents for cell in function.__closure__ or ()]
     values += [function.__globals__.get(name) for name in used]
     modules = [vars(value) for value in values if isinstance(value, ModuleType)]

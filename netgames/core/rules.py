@@ -78,6 +78,14 @@ class Rules(Spec):
         """Draw the first run of `world` on an empty figure."""
         figure.text(0.05, 0.95, self.text(world), family="monospace", va="top", parse_math=False)
 
+    def seat_label(self, seat: int) -> str:
+        """What tables call a seat."""
+        return self.agents[seat]
+
+    def action_label(self, seat: int, action: int) -> str:
+        """What tables call a discrete action."""
+        return str(action)
+
     @cached_property
     def agents(self) -> tuple[str, ...]:
         """The seats' PettingZoo names, numbered within each kind: link_0, link_1, ..."""

@@ -12,7 +12,7 @@ from netgames.core.spec import parse_spec
 from netgames.core.trainer import Trainer
 from netgames.envs.parallel import RulesEnv
 from netgames.errors import InputError, unknown_name
-from netgames.registry import CHECKPOINT_LOADER, CHECKPOINT_SUFFIX, LEARNERS, TRAINERS
+from netgames.registry import CHECKPOINT_LOADER, CHECKPOINT_SUFFIX, ENVS, LEARNERS, TRAINERS
 
 T = TypeVar("T")
 
@@ -40,6 +40,24 @@ def rules_of(env: Any) -> Rules:
             "Pass env.unwrapped, or use make_agent in a loop of your own."
         )
     return rules
+
+
+def as_rules(env: Any, parameters: Mapping[str, Any] = {}) -> Rules:
+    """Rules from "name:key=value,key=value" or from an environment, with more parameters."""
+    if not isinstance(env, str):
+        return rules_of(env).replace(**parameters) if parameters else rules_of(env)
+    name, written = parse_spec(env)
+    if twice := written.keys() & parameters.keys():
+        raise InputError(f"{twice.pop()} is given twice for {name}.")
+    return ENVS[name](**written, **parameters)
+
+
+def parse_lineup(words: Sequence[str]) -> list[str] | dict[str, str]:
+    """A lineup from a command line: learners by seat, or each as "role=learner"."""
+    named = [match.groups() for word in words if (match := re.fullmatch(r"(\w+)=(.+)", word))]
+    if named and len(dict(named)) != len(words):
+        raise InputError("Name a different role or agent for every learner, or for none.")
+    return dict(named) or list(words)
 
 
 def as_learner(learner: LearnerLike) -> Learner:

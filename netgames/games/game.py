@@ -65,6 +65,9 @@ class Game:
     def __repr__(self) -> str:
         return f"Game({self.title!r}, {'×'.join(map(str, self.action_counts))})"
 
+    def __str__(self) -> str:
+        return self.title or f"<{'×'.join(map(str, self.action_counts))} game>"
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.payoffs.flags.writeable = False  # copying and pickling drop the flag

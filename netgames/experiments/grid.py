@@ -1,0 +1,182 @@
+"""Expand a study into its cells, and prove that each can run before any does."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from netgames.baselines import require_deep
+from netgames.baselines.plan import plan_training
+from netgames.core.learner import Learner
+from netgames.core.rules import Rules
+from netgames.core.stage import StageWorld
+from netgames.core.streams import seed_key
+from netgames.core.trainer import Trainer
+from netgames.engine.lineup import as_contender, as_learner, as_rules, assign_seats
+from netgames.engine.match import Match
+from netgames.engine.recorders import window_ends
+from netgames.errors import InputError, LimitError
+from netgames.experiments.cell import ANCHOR, Cell, Contender, Entry, Setting
+from netgames.experiments.study import Study, Task
+
+MAX_CELLS = 1_000_000
+
+_REGRETS = ("external_regret", "cce_gap", "ce_gap")
+_GAPS = ("nash_gap", "average_nash_gap")
+_ANCHORS = ("optimal_welfare", "best_equilibrium_welfare", "worst_equilibrium_welfare")
+_AFFORDABLE_JOINT_ACTIONS = 2**14  # each run's table is built, so this bounds a cell's extra time
+
+
+@dataclass
+class Grid:
+    """Every entry of a study, and the plain description of it that results carry."""
+
+    study: Study
+    entries: list[Entry] = field(default_factory=list)
+    tasks: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [Cell(entry, seed) for entry in self.entries for seed in self.study.seeds]
+
+
+def expand(study: Study, refused: Callable[[str], object] | None = None) -> Grid:
+    """Raises an `InputError` for the first thing that cannot run.
+
+    With `refused`, a learner that cannot play a task is reported to it and left out there instead.
+    """
+    _check_size(study)
+    grid = Grid(study)
+    for task in study.tasks:
+        contenders = {x: as_contender(y) for x, y in (task.learners or study.learners).items()}
+        if ANCHOR in contenders:
+            raise InputError("A learner's label cannot be empty.")
+        for values in product(*task.sweep.values()):
+            _add_task(grid, task, dict(zip(task.sweep, values, strict=True)), contenders, refused)
+    labels: set[str] = set()
+    for described in grid.tasks:
+        if described["label"] in labels:
+            raise InputError(f"Two tasks are called {described['label']!r}: give each a label.")
+        labels.add(described["label"])
+    if not grid.tasks:
+        raise InputError("None of the learners can play any of the tasks.")
+    return grid
+
+
+def _check_size(study: Study) -> None:
+    cells = 0
+    for task in study.tasks:
+        lineups = len(task.learners or study.learners)
+        lineups **= 2 if (task.mode or study.mode) == "cross_play" else 1
+        cells += math.prod(map(len, task.sweep.values())) * lineups * len(study.seeds)
+    if cells > MAX_CELLS:
+        raise LimitError(f"The study has {cells:,} cells; the limit is {MAX_CELLS:,}.")
+
+
+def _add_task(
+    grid: Grid,
+    task: Task,
+    swept: dict[str, Any],
+    contenders: Mapping[str, Contender],
+    refused: Callable[[str], object] | None,
+) -> None:
+    study = grid.study
+    if twice := task.parameters.keys() & swept.keys():
+        raise InputError(f"{twice.pop()} is both a parameter and swept.")
+    rules = as_rules(task.env, task.parameters | swept)
+    env = task.env if isinstance(task.env, str) else str(as_rules(task.env))
+    family = task.label or _with_settings(env, task.parameters)
+    fixed = {seat: as_contender(x) for seat, x in assign_seats(rules, task.opponents).items()}
+    free = tuple(seat for seat in range(len(rules.agents)) if seat not in fixed)
+    is_cross = (task.mode or study.mode) == "cross_play"
+    if len(free) < 1 + is_cross:
+        raise InputError(f"{family} leaves {len(free)} seats free, too few for its mode.")
+    setting = Setting(
+        label=_with_settings(family, swept),
+        group=task.group,
+        rules=rules,
+        rounds=task.rounds or study.rounds,
+        runs=task.runs or study.runs,
+        seats=free[:1] if is_cross else free,
+        metrics=_affordable_metrics(rules),
+    )
+
+    def entry(label: str, own: Contender, rival_label: str, rival: Contender) -> Entry:
+        seated = dict.fromkeys(free, rival) | dict.fromkeys(setting.seats, own) | fixed
+        return Entry(setting, label, rival_label, [seated[seat] for seat in sorted(seated)])
+
+    def entries(learners: Mapping[str, Contender]) -> Iterator[Entry]:
+        for label, own in learners.items():
+            for rival_label, rival in learners.items() if is_cross else [("", own)]:
+                yield entry(label, own, rival_label, rival)
+
+    admitted = dict(contenders)
+    for candidate in entries(contenders):
+        try:
+            if candidate.learner in admitted and candidate.opponent in ("", *admitted):
+                _rehearse(candidate)
+        except InputError as error:
+            if refused is None:
+                raise type(error)(f"In {setting.label}: {error}") from None
+            refused(f"Left out of {setting.label}: {error}")
+            del admitted[candidate.learner]
+    if admitted:
+        uniform = as_learner("uniform")
+        grid.entries += [entry(ANCHOR, uniform, "", uniform), *entries(admitted)]
+        grid.tasks.append(_describe(setting, family, swept, is_cross, admitted))
+
+
+def _rehearse(entry: Entry) -> None:
+    """Seat the lineup in a world of one run, which raises whatever a real one would."""
+    rules = entry.setting.rules
+    if entry.trains:
+        require_deep()
+        plan_training(rules, list(entry.lineup), entry.setting.rounds, "forget")
+    learners = {seat: x for seat, x in enumerate(entry.lineup) if isinstance(x, Learner)}
+    Match(rules, learners, 1).reset(seed_key(0), 0)
+
+
+def _affordable_metrics(rules: Rules) -> tuple[str, ...]:
+    if not isinstance(rules.world(1), StageWorld):
+        return ()
+    is_small = math.prod(rules.action_counts) <= _AFFORDABLE_JOINT_ACTIONS
+    return _REGRETS + _GAPS + _ANCHORS if is_small else _REGRETS
+
+
+def _with_settings(name: str, settings: Mapping[str, Any]) -> str:
+    shown = ", ".join(f"{key}={_short(value)}" for key, value in settings.items())
+    return f"{name} ({shown})" if shown else name
+
+
+def _short(value: Any) -> str:
+    text = " ".join(str(value).split())
+    return text if len(text) <= 60 else f"{text[:59]}…"
+
+
+def _describe(
+    setting: Setting,
+    family: str,
+    swept: Mapping[str, Any],
+    is_cross: bool,
+    contenders: Mapping[str, Contender],
+) -> dict[str, Any]:
+    highs = [setting.rules.seat_roles[seat].reward_range[1] for seat in setting.seats]
+    bounds = {"welfare": sum(highs), "reward": sum(highs) / len(highs)}
+    return {
+        "label": setting.label,
+        "group": setting.group,
+        "family": family,
+        "swept": {key: x if isinstance(x, int | float) else _short(x) for key, x in swept.items()},
+        "env": str(setting.rules),
+        "mode": "cross_play" if is_cross else "self_play",
+        "rounds": setting.rounds,
+        "runs": setting.runs,
+        "measure": setting.measure,
+        "bound": bounds.get(setting.measure, 1.0),
+        "curve_rounds": window_ends(setting.rounds).tolist(),
+        "learners": {
+            label: {"spec": str(x), "information": str(x.needs), "trains": isinstance(x, Trainer)}
+            for label, x in contenders.items()
+        },
+    }

@@ -1,0 +1,131 @@
+"""What a study compares, as its author writes it: in a TOML file, or in Python."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from netgames.core.limits import MAX_ROUNDS
+from netgames.core.spec import Spec
+from netgames.errors import InputError
+
+SUITES = Path(__file__).with_name("suites")
+"""The standard suite, in the sizes `quick` and `full`."""
+
+ROSE_LEARNERS = (
+    "best_response",
+    "fictitious_play",
+    "smooth_fictitious_play",
+    "regret_matching",
+    "reward_inaction",
+    "juste",
+)
+
+
+def _labelled(learners: Any) -> Any:
+    """A list of learners as a dict, each under its own name."""
+    if isinstance(learners, dict):
+        return learners
+    entries = learners if isinstance(learners, list | tuple) else [learners]
+    labels = list(map(str, entries))
+    if repeated := [label for label in labels if labels.count(label) > 1]:
+        raise ValueError(f"{repeated[0]} is there twice")
+    return dict(zip(labels, entries, strict=True))
+
+
+def _as_seeds(seeds: Any) -> Any:
+    if isinstance(seeds, int) and not 1 <= seeds <= 100_000:
+        raise ValueError("there must be between 1 and 100,000")
+    return tuple(range(seeds)) if isinstance(seeds, int) else seeds
+
+
+_Learners = Annotated[dict[str, Any], BeforeValidator(_labelled), Field(min_length=1)]
+_Rounds = Annotated[int, Field(ge=1, le=MAX_ROUNDS)]
+_Runs = Annotated[int, Field(ge=1)]
+Mode = Literal["self_play", "cross_play"]
+
+
+class Task(Spec):
+    """An environment to compare learners in. What it leaves unset is taken from the study."""
+
+    env: Any
+    """A name, with or without ":key=value,key=value", or an environment."""
+
+    label: str | None = None
+    """Its name in results. By default the environment with its parameters."""
+
+    group: str = "all"
+    """Scores are aggregated over the tasks of each group."""
+
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    """More parameters of the environment."""
+
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+    """Values to try for some parameters. Each combination is a task of its own."""
+
+    opponents: dict[str, Any] = Field(default_factory=dict)
+    """Learners that always hold some seats, by agent or role name."""
+
+    learners: _Learners | None = None
+    rounds: _Rounds | None = None
+    runs: _Runs | None = None
+    mode: Mode | None = None
+
+
+class Study(Spec):
+    """A grid of tasks, learners and seeds."""
+
+    title: str = "Benchmark"
+    """Heads the report."""
+
+    tasks: Annotated[list[Task], Field(min_length=1)] = [Task(env="interference_channel")]
+    """For one task, `env`, `parameters`, `sweep` and `opponents` may stand here instead."""
+
+    learners: _Learners = _labelled([*ROSE_LEARNERS, "ppo"])
+    """A list, or a table by label, of names, checkpoints or "module:Class"."""
+
+    seeds: Annotated[
+        tuple[Annotated[int, Field(ge=0)], ...], BeforeValidator(_as_seeds), Field(min_length=1)
+    ] = tuple(range(10))
+    """How many, or which. A deep learner is trained once for each."""
+
+    runs: _Runs = 1000
+    """Episodes played for each seed."""
+
+    rounds: _Rounds = 40
+    """The length of an episode, in training too."""
+
+    mode: Mode = "self_play"
+    """Each learner in all free seats, or in the first of them against each learner in turn."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_lone_task(cls, given: dict[str, Any]) -> dict[str, Any]:
+        keys = [key for key in ("env", "parameters", "sweep", "opponents") if key in given]
+        if not keys:
+            return given
+        if "tasks" in given:
+            raise ValueError(f"with a list of tasks, {keys[0]} belongs inside a task.")
+        task = {"env": "interference_channel"} | {key: given[key] for key in keys}
+        return {key: value for key, value in given.items() if key not in keys} | {"tasks": [task]}
+
+    @model_validator(mode="after")
+    def _seeds_differ(self) -> Self:
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("a seed is there twice.")
+        return self
+
+
+def study_file(name: str | Path) -> Path:
+    """The file of a standard suite, or else the path as it is."""
+    return SUITES / f"{name}.toml" if name in ("quick", "full") else Path(name)
+
+
+def read_study(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read the study {path}: {error.strerror}.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None

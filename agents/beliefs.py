@@ -82,6 +82,24 @@ def expected_payoffs(seat: Seat, table: Floats, weights: Floats, values: Floats)
     return _expect(table, counts, weights, seat.scratch(table.shape[1]), seat.scratch(), values)
 
 
+def payoffs_against_strategies(seat: Seat) -> tuple[Floats, list[Step]]:
+    """Each action's expected payoff under the others' last strategies, and the steps for it."""
+    counts = np.array(seat.others_counts, dtype=np.int64)
+    weights, values = seat.scratch(sum(seat.others_counts)), seat.scratch(seat.actions)
+    stack = _stack(seat.others_strategies, counts, weights)
+    return values, [stack, expected_payoffs(seat, seat.payoff_table, weights, values)]
+
+
+@kernel
+def _stack(strategies: Floats, counts: Ints, weights: Floats) -> None:
+    row = 0
+    for other in range(len(counts)):
+        for action in range(counts[other]):
+            for lane in range(weights.shape[1]):
+                weights[row, lane] = strategies[action, other, lane]
+            row += 1
+
+
 @kernel
 def move_mean(sample: Floats, gain: float, total: Floats, mean: Floats) -> None:
     """Add a sample of weight `gain` to a weighted mean. `total` includes it already."""

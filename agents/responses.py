@@ -71,6 +71,17 @@ def pick(values: Floats, actions: Ints, picked: Floats) -> None:
 
 
 @inline
+def gain_over(policy: Floats, benchmark: Floats, values: Floats, gain: Floats) -> None:
+    """How much more `policy` is worth than `benchmark`."""
+    gain[:] = 0
+    for action in range(len(values)):
+        for lane in range(len(gain)):
+            # Relative to one action, so that a large common part cannot magnify rounding.
+            value = values[action, lane] - values[0, lane]
+            gain[lane] += (policy[action, lane] - benchmark[action, lane]) * value
+
+
+@inline
 def normalise(weights: Floats, row: Floats) -> None:
     """Scale each lane's weights to sum to 1. `row` is scratch."""
     for lane in range(len(row)):

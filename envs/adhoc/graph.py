@@ -1,0 +1,172 @@
+"""The radio graph of one run: its links, what holds it together, and the paths of its flows.
+
+Each takes time in proportion to the nodes and links. Indices are unsigned, which spares Numba the
+check for negative ones.
+"""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netgames.core.arrays import Floats, Ints
+from netgames.core.kernel import inline, kernel
+
+Indices: TypeAlias = NDArray[np.uint32]
+
+HOP_COST = 1 / 8
+"""A hop costs this plus its length squared, so a relay pays on any hop of over half the range."""
+
+_BUCKETS = 16  # of width HOP_COST: a power of two that spans the dearest hop
+
+
+@inline
+def squared_distance(places: Floats, a: int, b: int) -> float:
+    return float((places[a, 0] - places[b, 0]) ** 2 + (places[a, 1] - places[b, 1]) ** 2)
+
+
+@inline
+def find_links(places: Floats, radius: float) -> tuple[Indices, Indices]:
+    """`starts` and `ends`: the nodes within 1 of node i are `ends[starts[i] : starts[i + 1]]`."""
+    nodes = len(places)
+    # Square cells at least 1 wide, inside a border of empty ones.
+    across = max(1, min(int(2 * radius), 2 * int(math.sqrt(nodes))))
+    side, scale = across + 2, across / (2 * radius)
+    indices = np.zeros(3 * nodes + side * side + 3, np.uint32)
+    cells, by_cell = indices[:nodes], indices[nodes:]
+    starts, bounds = indices[2 * nodes : 3 * nodes + 1], indices[3 * nodes + 1 :]
+    for node in range(nodes):
+        column = min(int((places[node, 0] + radius) * scale), across - 1)
+        row = min(int((places[node, 1] + radius) * scale), across - 1)
+        cells[node] = (row + 1) * side + column + 1
+        bounds[cells[node]] += 1
+    total = 0
+    for cell in range(len(bounds)):
+        total += bounds[cell]
+        bounds[cell] = total
+    for node in range(nodes):
+        bounds[cells[node]] -= 1
+        by_cell[bounds[cells[node]]] = node
+    # Nodes may crowd together, so the room for links is counted afresh.
+    candidates = 0
+    for node in range(nodes):
+        for row in range(-1, 2):
+            left = np.uint32(cells[node] + row * side - 1)
+            candidates += int(bounds[left + 3]) - int(bounds[left])
+    ends, count = np.empty(candidates, np.uint32), 0
+    for node in range(nodes):
+        x, y = places[node, 0], places[node, 1]
+        for row in range(-1, 2):
+            left = np.uint32(cells[node] + row * side - 1)
+            for index in range(bounds[left], bounds[left + 3]):
+                other = by_cell[index]
+                ends[np.uint32(count)] = other
+                is_near = (places[other, 0] - x) ** 2 + (places[other, 1] - y) ** 2 <= 1
+                count += is_near & (other != node)
+        starts[node + 1] = count
+    return starts, ends
+
+
+# The rows of a forest: a depth-first search from the first node of each component.
+ROOT, SIZE, _RANK, _BLOCK, _FIRST, _PARENT, _LOW, _CURSOR, _ORDER, FOREST_ROWS = range(10)
+
+
+@inline
+def grow_forest(starts: Indices, ends: Indices, static: int, forest: Indices) -> None:
+    """Find components and biconnected blocks (Hopcroft and Tarjan). A root's SIZE counts the
+    static nodes of its component."""
+    nodes, visited = forest.shape[1], 0
+    for node in range(nodes):
+        forest[_RANK, node] = 0
+        forest[_CURSOR, node] = starts[node]
+        forest[_FIRST, node], forest[SIZE, node] = node, node < static
+    for first in range(nodes):
+        if forest[_RANK, first]:
+            continue
+        root = node = parent = np.uint32(first)
+        while True:
+            if not forest[_RANK, node]:
+                forest[_ORDER, visited] = node
+                visited += 1
+                forest[_RANK, node] = forest[_LOW, node] = visited
+                forest[_PARENT, node], forest[ROOT, node] = parent, root
+            low, child = forest[_LOW, node], node
+            for link in range(forest[_CURSOR, node], starts[node + 1]):
+                rank = forest[_RANK, ends[link]]
+                if not rank:
+                    forest[_CURSOR, node], child = link + 1, ends[link]
+                    break
+                low = min(low, rank)
+            forest[_LOW, node] = low
+            if child != node:
+                node, parent = child, node
+            elif node == root:
+                break
+            else:
+                node = forest[_PARENT, child]
+                forest[_LOW, node] = min(forest[_LOW, node], low)
+                forest[_FIRST, node] = min(forest[_FIRST, node], forest[_FIRST, child])
+                forest[SIZE, node] += forest[SIZE, child]
+    for index in range(nodes):
+        node = forest[_ORDER, index]
+        parent = forest[_PARENT, node]
+        is_cut_off = forest[_LOW, node] >= forest[_RANK, parent]
+        forest[_BLOCK, node] = node if is_cut_off else forest[_BLOCK, parent]
+
+
+@inline
+def component_without(forest: Indices, node: int, neighbour: int) -> int:
+    """The first node of the component that `neighbour` would be in without `node`, a mover.
+
+    If `node` is itself a root, no static node is connected to it, and the answer is some mover.
+    """
+    block = forest[_BLOCK, neighbour]
+    is_beyond = (forest[_RANK, neighbour] > forest[_RANK, node]) & (block != forest[_BLOCK, node])
+    return int(forest[_FIRST, block] if is_beyond else forest[ROOT, node])
+
+
+@inline
+def find_paths(places: Floats, starts: Indices, ends: Indices, receiver: int) -> Ints:
+    """Each node's next hop on its cheapest path to `receiver`, if it has one.
+
+    This is Dijkstra's search with buckets for a heap: no hop is cheaper than a bucket is wide, so
+    the nodes in one cannot improve on each other.
+    """
+    nodes = len(places)
+    costs = np.full(nodes, np.inf)
+    table = np.full(2 * nodes + _BUCKETS, -1)
+    next_hops, is_open, heads = table[:nodes], table[nodes:], table[2 * nodes :]
+    behind = np.empty(starts[nodes], np.int32)  # each bucket is a linked list of links
+    costs[receiver] = 0
+    node, bucket, waiting = np.uint32(receiver), 0, 0
+    while True:
+        if is_open[node]:
+            is_open[node], base = 0, costs[node]
+            for link in range(starts[node], starts[node + 1]):
+                other = ends[link]
+                cost = base + HOP_COST + squared_distance(places, node, other)
+                is_better, into = cost < costs[other], int(cost / HOP_COST) & (_BUCKETS - 1)
+                costs[other] = min(cost, costs[other])
+                # Arithmetic, because branches here would be mispredicted half of the time.
+                next_hops[other] += is_better * (node - next_hops[other])
+                behind[link] = heads[into]
+                heads[into] += is_better * (link - heads[into])
+                waiting += is_better
+        if not waiting:
+            return next_hops
+        while heads[bucket] < 0:
+            bucket = (bucket + 1) & (_BUCKETS - 1)
+        head = np.uint32(heads[bucket])
+        node, heads[bucket], waiting = ends[head], behind[head], waiting - 1
+
+
+@kernel
+def list_hops(places: Floats, radius: float, flows: Ints, taken: Ints) -> None:
+    """Set `taken[flow, node]` to the next hop, for the nodes on each flow's path."""
+    starts, ends = find_links(places, radius)
+    for flow in range(len(flows)):
+        node, next_hops = flows[flow, 0], find_paths(places, starts, ends, flows[flow, 1])
+        while next_hops[node] >= 0:
+            taken[flow, node] = next_hops[node]
+            node = next_hops[node]

@@ -1,0 +1,156 @@
+"""Survey a network: how well it is connected, and what each mobile node hears of it."""
+
+import math
+
+import numpy as np
+
+from netgames.core import adhoc
+from netgames.core.arrays import Floats, Floats32, Ints
+from netgames.core.kernel import inline, kernel
+from netgames.envs.adhoc.graph import (
+    FOREST_ROWS,
+    ROOT,
+    SIZE,
+    Indices,
+    component_without,
+    find_links,
+    find_paths,
+    grow_forest,
+    squared_distance,
+)
+
+REPORTS = ("connectivity", "components", "mean_hop")
+_CONNECTIVITY, _COMPONENTS, _MEAN_HOP = range(3)
+
+# What a node knows of the flow through it with the longest mean hop.
+_MEAN, _OUT_X, _OUT_Y, _MIDWAY_X, _MIDWAY_Y, _TRAFFIC_COLUMNS = range(6)
+
+# Neighbours are ranked by one integer, whose lowest bits are the node.
+_NODE_BITS, _IS_MOBILE, _IS_PLAIN, _UNRANKED = 20, 1 << 60, 1 << 61, 1 << 62
+
+
+@kernel
+def survey(
+    places: Floats,
+    static: int,
+    radius: float,
+    flows: Ints,
+    slots: int,
+    shares_statistics: bool,
+    seen: Floats32,
+    reports: Floats,
+) -> None:
+    """`flows` are (source, receiver) rows, sorted by receiver."""
+    runs, nodes, _ = places.shape
+    forest = np.empty((FOREST_ROWS, nodes), np.uint32)
+    traffic = np.empty((nodes, _TRAFFIC_COLUMNS))
+    ranks = np.full((3, nodes + slots), _UNRANKED)
+    for run in range(runs):
+        here = places[run]
+        starts, ends = find_links(here, radius)
+        grow_forest(starts, ends, static, forest)
+        pairs = components = 0
+        for node in range(static):
+            size = int(forest[SIZE, node]) * (forest[ROOT, node] == node)
+            pairs, components = pairs + size * (size - 1), components + (size > 0)
+        reports[_CONNECTIVITY, run] = pairs / (static * (static - 1))
+        reports[_COMPONENTS, run] = components
+        reports[_MEAN_HOP, run] = _follow_flows(here, starts, ends, forest, flows, traffic)
+        for node in range(static, nodes):
+            own = seen[node - static, run]
+            own[adhoc.X], own[adhoc.Y] = here[node, 0] / radius, here[node, 1] / radius
+            neighbours = ends[starts[node] : starts[node + 1]]
+            _listen(here, static, node, neighbours, forest, traffic, slots, ranks, own)
+            if shares_statistics:
+                at = adhoc.OWN_FEATURES + slots * adhoc.SLOT_FEATURES
+                own[at], own[at + 1] = reports[_CONNECTIVITY, run], components / static
+                own[at + 2] = reports[_MEAN_HOP, run]
+                own[at + 3] = forest[SIZE, forest[ROOT, node]] / static
+
+
+@inline
+def _follow_flows(
+    places: Floats, starts: Indices, ends: Indices, forest: Indices, flows: Ints, traffic: Floats
+) -> float:
+    """Fill in `traffic`, and return the mean length of a hop over all flows that get through."""
+    traffic[:] = 0
+    all_lengths, all_hops, searched = 0.0, 0, -1
+    next_hops = flows[:0].reshape(0)
+    for flow in range(len(flows)):
+        source, receiver = flows[flow, 0], flows[flow, 1]
+        if forest[ROOT, source] != forest[ROOT, receiver]:
+            continue
+        if receiver != searched:
+            next_hops, searched = find_paths(places, starts, ends, receiver), receiver
+        lengths, hops, node = 0.0, 0, source
+        while node != receiver:
+            lengths += math.sqrt(squared_distance(places, node, next_hops[node]))
+            hops, node = hops + 1, next_hops[node]
+        all_lengths, all_hops = all_lengths + lengths, all_hops + hops
+        before = node = source
+        while node != receiver:
+            after = next_hops[node]
+            if lengths / hops > traffic[node, _MEAN]:
+                traffic[node, _MEAN] = lengths / hops
+                for axis in range(2):
+                    out = places[after, axis] - places[node, axis]
+                    back = places[before, axis] - places[node, axis]
+                    traffic[node, _OUT_X + axis] = out
+                    traffic[node, _MIDWAY_X + axis] = (out + back) / 2
+            before, node = node, after
+    return all_lengths / max(all_hops, 1)
+
+
+@inline
+def _listen(
+    places: Floats,
+    static: int,
+    node: int,
+    neighbours: Indices,
+    forest: Indices,
+    traffic: Floats,
+    slots: int,
+    ranks: Ints,
+    own: Floats32,
+) -> None:
+    """Fill the slots: anchors first, then static before mobile, then near before far.
+
+    An anchor is the first neighbour, in that order, of each component that has a static node.
+    """
+    keys, best_of, top = ranks[0], ranks[1], ranks[2]
+    for index in range(len(neighbours)):
+        other = neighbours[index]
+        nearness = int(squared_distance(places, node, other) * 2.0**39) << _NODE_BITS
+        keys[index] = (other >= static) * _IS_MOBILE + nearness + other
+        name = np.uint32(component_without(forest, node, other))
+        best_of[name] = min(best_of[name], keys[index])
+    top[:slots] = _UNRANKED
+    anchors = 0
+    for index in range(len(neighbours)):
+        name = np.uint32(component_without(forest, node, neighbours[index]))
+        is_best = best_of[name] == keys[index]
+        best_of[name] = max(best_of[name], is_best * _UNRANKED)  # clean for the next node
+        is_anchor = is_best & (name < static)
+        anchors += is_anchor
+        key = keys[index] + (not is_anchor) * _IS_PLAIN
+        for slot in range(slots):
+            top[slot], key = min(top[slot], key), max(top[slot], key)
+
+    own[adhoc.CROWD] = len(neighbours) / (len(neighbours) + 4)
+    own[adhoc.NEEDED] = anchors > 1
+    own[adhoc.CARRIES] = traffic[node, _MEAN] > 0
+    own[adhoc.MIDWAY_X], own[adhoc.MIDWAY_Y] = traffic[node, _MIDWAY_X], traffic[node, _MIDWAY_Y]
+    heard = own[adhoc.OWN_FEATURES :]
+    heard[: slots * adhoc.SLOT_FEATURES] = 0
+    for slot in range(min(slots, len(neighbours))):
+        other, at = top[slot] & ((1 << _NODE_BITS) - 1), slot * adhoc.SLOT_FEATURES
+        first = component_without(forest, node, other)
+        heard[at + adhoc.HEARD] = 1
+        heard[at + adhoc.DX] = places[other, 0] - places[node, 0]
+        heard[at + adhoc.DY] = places[other, 1] - places[node, 1]
+        heard[at + adhoc.MOBILE] = other >= static
+        heard[at + adhoc.COMPONENT] = (first < static) * (first + 1) / static
+        heard[at + adhoc.ANCHOR] = slot < anchors
+        heard[at + adhoc.MEAN_HOP] = traffic[other, _MEAN]
+        heard[at + adhoc.HOP_X] = traffic[other, _OUT_X]
+        heard[at + adhoc.HOP_Y] = traffic[other, _OUT_Y]

@@ -18,18 +18,27 @@ class Match:
 
     def __init__(self, rules: Rules, learners: Mapping[int, Learner], runs: int) -> None:
         self.world = rules.world(runs)
-        occupants = ((learners.get(seat), role.seats) for seat, role in enumerate(rules.seat_roles))
         readers = [x for x in learners.values() if Information.OTHERS_STRATEGIES in x.needs]
         if readers and len(learners) < len(rules.agents):
             raise InputError(
                 f"{readers[0].name()} needs the others' strategies, which only learners can show."
             )
-        self.players = [
-            Player(self.world, seats, learner, posts_strategy=bool(readers))
+        self.players: list[Player] = []
+        self._posts_strategies = bool(readers)
+        self._watched: list[Feed] = []
+        self.add(learners)
+
+    def add(self, learners: Mapping[int, Learner]) -> list[Player]:
+        """Seat learners in empty seats, and return their players. Take `round` again afterwards."""
+        roles = self.world.rules.seat_roles
+        occupants = ((learners.get(seat), role.seats) for seat, role in enumerate(roles))
+        players = [
+            Player(self.world, seats, learner, posts_strategy=self._posts_strategies)
             for (learner, _), seats in stretches(occupants)
             if learner is not None
         ]
-        self._watched: list[Feed] = []
+        self.players += players
+        return players
 
     @property
     def bytes(self) -> int:
@@ -41,8 +50,8 @@ class Match:
         self._watched.append(self.world.feed(signal, seats))
         return self._watched[-1]
 
-    def round(self) -> list[Step]:
-        """The steps of one round."""
+    def round(self, *, frozen: bool = False) -> list[Step]:
+        """The steps of one round. Frozen learners react, but do not learn."""
         feedback = [step for player in self.players for step in player.after_round]
         feedback += [step for feed in self._watched for step in feed.after_round]
         rules = [player.rule for player in self.players]
@@ -50,15 +59,29 @@ class Match:
             *(step for player in self.players for step in player.choose),
             self.world.advance,
             *dict.fromkeys(feedback),  # feeds are shared, and once is enough
-            *(step for rule in rules for step in (*rule.update, *rule.remember)),
+            *(
+                step
+                for rule in rules
+                for step in (*(() if frozen else rule.update), *rule.remember)
+            ),
         ]
 
-    def reset(self, key: np.uint64, first_run: int) -> None:
-        """Begin runs `first_run` onwards of a seed, with new learners."""
+    def reset(self, key: np.uint64, first_run: int, *, forget: bool = True) -> None:
+        """Begin runs `first_run` onwards of a seed, with new learners if they `forget`."""
         self.world.reset(key, first_run)
         for player in self.players:
-            player.forget(key, first_run)
+            if forget:
+                player.forget(key, first_run)
             player.begin_episode()
+        self._refresh_watched()
+
+    def refresh(self) -> None:
+        """Bring signals and scratch arrays up to date with states that have been overwritten."""
+        for player in self.players:
+            player.prepare()
+        self._refresh_watched()
+
+    def _refresh_watched(self) -> None:
         for feed in self._watched:
             for step in feed.after_reset:
                 step()

@@ -122,8 +122,8 @@ def _choose_macros(
     for lane in range(len(seen)):
         own, mind = seen[lane], minds[lane]
         piloting.think(own, slots, speed, radius, mind)
-        if own[adhoc.NEEDED] or mind[piloting.GAP_HOPS]:
-            macros[lane], mind[-1] = adhoc.MAINTAIN if own[adhoc.NEEDED] else adhoc.BRIDGE, 0
+        if mind[piloting.TENURE] or mind[piloting.GAP_HOPS]:
+            macros[lane], mind[-1] = adhoc.MAINTAIN if mind[piloting.TENURE] else adhoc.BRIDGE, 0
             continue
         macros[lane] = adhoc.EXPLORE
         mind[-1] += 1

@@ -46,10 +46,11 @@ def follow_macros(
 
 
 @kernel
-def look_for_gaps(slots: int, speed: float, radius: float, minds: Floats, seen: Floats32) -> None:
+def reflect(slots: int, speed: float, radius: float, minds: Floats, seen: Floats32) -> None:
     for lane in range(len(seen)):
         own, mind = seen[lane], minds[lane]
         piloting.think(own, slots, speed, radius, mind)
+        own[adhoc.POSTED] = mind[piloting.TENURE] > 0
         own[adhoc.GAP_SHARE] = own[adhoc.GAP_NEARNESS] = 0
         if mind[piloting.GAP_HOPS]:
             x, y = piloting.goal(adhoc.BRIDGE, own, slots, speed, radius, mind)

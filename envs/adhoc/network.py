@@ -68,7 +68,7 @@ class Network(World):
             steer = motion.follow_compass(actions, by_lane)
         else:
             minds = self.memory.state(len(seen), MIND_SIZE)
-            self.sense.append(motion.look_for_gaps(chart.slots, *pace, minds, seen))
+            self.sense.append(motion.reflect(chart.slots, *pace, minds, seen))
             steer = motion.follow_macros(actions, seen, chart.slots, *pace, minds, by_lane)
         return [steer, motion.move(velocities, *pace, self.places, self._seen)]
 

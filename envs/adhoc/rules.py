@@ -154,7 +154,7 @@ class AdhocRules(Rules):
         """The size of a mover's observation."""
         local = adhoc.OWN_FEATURES + self.neighbour_slots * adhoc.SLOT_FEATURES
         shared = adhoc.SHARED_FEATURES * self.shared_statistics
-        return local + shared + adhoc.GAP_FEATURES * (self.actions == "macro")
+        return local + shared + adhoc.MIND_FEATURES * (self.actions == "macro")
 
     @cached_property
     def roles(self) -> list[Role]:

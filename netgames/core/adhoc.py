@@ -20,9 +20,9 @@ STAY, EXPLORE, PLUG, MAINTAIN, LEAVE, BRIDGE = range(len(MACROS))
 X, Y, MOVED_X, MOVED_Y, CROWD, NEEDED, CARRIES, MIDWAY_X, MIDWAY_Y, OWN_FEATURES = range(10)
 # goes on with a slot for each neighbour,
 HEARD, DX, DY, MOBILE, COMPONENT, ANCHOR, MEAN_HOP, HOP_X, HOP_Y, SLOT_FEATURES = range(10)
-# then has any shared statistics, and with macro actions ends on the gap that "bridge" would go to.
+# then has any shared statistics, and with macro actions ends on what the node has in mind.
 SHARED_FEATURES = 4
-GAP_SHARE, GAP_NEARNESS, GAP_FEATURES = -2, -1, 2
+POSTED, GAP_SHARE, GAP_NEARNESS, MIND_FEATURES = -3, -2, -1, 3
 
 # A router's actions. Sending through a port on a channel is SEND + port × channels + channel.
 WAIT, DISCARD, SEND = range(3)

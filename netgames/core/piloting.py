@@ -42,7 +42,9 @@ from netgames.core.kernel import inline
 from netgames.core.streams import uniform_at
 
 _RECALL = 32  # static nodes that a mind holds
-_AGE, _SALT, _WAY_X, _WAY_Y, _WAITED, _CURSOR, GAP_HOPS, GAP_X, GAP_Y, _XS = range(10)
+_AGE, _SALT, _WAY_X, _WAY_Y, _WAITED, _CURSOR, TENURE, _SPARE, GAP_HOPS, GAP_X, GAP_Y, _XS = range(
+    12
+)
 _YS, _NAMES, MIND_SIZE = _XS + _RECALL, _XS + 2 * _RECALL, _XS + 3 * _RECALL
 
 REACH = 0.9999
@@ -50,6 +52,8 @@ REACH = 0.9999
 
 _SHORE = 0.6  # how far inside the rim it explores
 _SPELL = 12  # steps for which it keeps a spot that it chose at random
+_GRACE = 8  # it keeps a post where it is not needed for between one and three times as many steps
+_DRIFTING = 120  # steps in a post during which it looks for a better spot
 _SETTLING = 40  # steps before it tries gaps that one relay cannot close
 _VIGIL = 60  # steps for which it waits at such a gap for helpers
 
@@ -58,7 +62,8 @@ _VIGIL = 60  # steps for which it waits at such a gap for helpers
 def _chance(mind: Floats, period: int, purpose: int) -> float:
     """A random number of this node's own, which is drawn anew every `period` steps."""
     salt = np.float64(mind[_SALT]).view(np.uint64)
-    return uniform_at(salt, 4 * (int(mind[_AGE]) // period) + purpose)
+    phase = int(mind[_AGE] + period * uniform_at(salt, purpose))
+    return uniform_at(salt, 4 * (1 + phase // period) + purpose)
 
 
 @inline
@@ -81,7 +86,12 @@ def think(seen: Floats32, slots: int, speed: float, radius: float, mind: Floats)
         mind[_WAY_X], mind[_WAY_Y] = shore * math.cos(angle), shore * math.sin(angle)
     _memorise(seen, slots, x, y, mind)
     mind[GAP_HOPS] = 0
-    if not seen[NEEDED]:
+    # Two nodes that each make the other spare must not both leave, so each waits a random time.
+    mind[_SPARE] = 0 if seen[NEEDED] else mind[_SPARE] + 1
+    mind[TENURE] += seen[NEEDED]
+    if mind[_SPARE] > _GRACE * (1 + 2 * _chance(mind, 4 * _GRACE, 3)):
+        mind[TENURE] = 0
+    if not mind[TENURE]:
         _find_gap(x, y, speed, seen[MOVED_X] == 0 and seen[MOVED_Y] == 0, mind)
 
 
@@ -188,15 +198,18 @@ def tethered(seen: Floats32, slots: int, x: float, y: float) -> float:
 
 @inline
 def _maintain(seen: Floats32, slots: int, mind: Floats) -> tuple[float, float]:
-    if not seen[NEEDED]:
+    if not mind[TENURE]:
         x, y, _, _ = _centre(seen, slots, HEARD)
         return (float(seen[MIDWAY_X]), float(seen[MIDWAY_Y])) if seen[CARRIES] else (x, y)
+    if not seen[NEEDED]:
+        return 0.0, 0.0
     x, y, anchors, mobile = _centre(seen, slots, ANCHOR)
-    if not mobile:
+    is_drifting = mind[TENURE] <= _DRIFTING
+    if is_drifting and not mobile:
         # Drifting within reach of its anchors, it may find a third component, or free another relay.
         angle = 2 * math.pi * _chance(mind, _SPELL, 2)
         x, y = math.cos(angle), math.sin(angle)
-    elif mobile < anchors:
+    elif is_drifting and mobile < anchors:
         # In a chain it leans toward the next relay, to learn whether one of them would be enough.
         at = OWN_FEATURES + min(anchors - mobile, slots - 1) * SLOT_FEATURES
         x, y = seen[at + DX], seen[at + DY]

@@ -114,6 +114,7 @@ def _exp4(
 ) -> Rule:
     clock, share = seat.state(initial=1), seat.scratch()
     strategy, estimate = seat.scratch(seat.actions), seat.scratch()
+    credit: list[Step]
     if advice is None:
         log_policies = situations.count * math.log(seat.actions)
         rows = situations.rows(seat.actions, 0)

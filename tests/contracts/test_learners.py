@@ -22,6 +22,15 @@ ARENAS = {
     "powers": ("interference_channel", {"continuous": True}),
 }
 
+# Parameters that switch on steps which the defaults leave out.
+VARIANTS = [
+    "correlated_q:objective=republican,rate=0.3",
+    "multiplicative_weights:against=strategies",
+    "one_step_regret_matching:inertia=0.3",
+    "propensity_reinforcement:foresight=2",
+    "wolf_phc:memory=2,remembers=joint",
+]
+
 
 def accepts(env, lineup):
     try:
@@ -38,7 +47,7 @@ def accepts_arena(learner, arena):
     return accepts(ng.make(name, **parameters), learner)
 
 
-@pytest.fixture(params=list(LEARNERS))
+@pytest.fixture(params=[*LEARNERS, *VARIANTS])
 def learner(request):
     return request.param
 
@@ -65,9 +74,11 @@ def test_some_environment_takes_it(learner):
     assert any(accepts_arena(learner, x) for x in ARENAS) or any(accepts(*x) for x in seatings)
 
 
+@pytest.mark.parametrize("learner", LEARNERS)
 def test_name_and_documentation(learner):
     cls = LEARNERS[learner]
     assert cls.name() == learner
+    assert getattr(ng.agents, cls.__name__) is cls
     assert cls.__doc__
     assert all(field.description for field in cls.model_fields.values())
 

@@ -1,6 +1,7 @@
 """The parameters of the interference channel."""
 
 import math
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -76,10 +77,11 @@ class InterferenceChannel(Rules):
     @classmethod
     def _default_to_the_arrays(cls, given: dict[str, Any]) -> dict[str, Any]:
         implied: dict[str, Any] = {}
-        if given.get("positions") is not None and (shape := np.shape(given["positions"])):
-            implied = {"links": shape[0]}
-        if given.get("gains") is not None and len(shape := np.shape(given["gains"])) == 3:
-            implied = {"links": shape[0], "bands": shape[2], "fading": "none"}
+        with suppress(ValueError):  # a ragged array is reported by its own field
+            if shape := np.shape(given.get("positions", 0)):
+                implied = {"links": shape[0]}
+            if len(shape := np.shape(given.get("gains", 0))) == 3:
+                implied = {"links": shape[0], "bands": shape[2], "fading": "none"}
         return implied | given
 
     @model_validator(mode="after")

@@ -9,7 +9,9 @@ from cyclopts import App, Parameter
 from netgames.cli.benchmark import benchmark, report
 from netgames.cli.listing import listing
 from netgames.cli.play import play
+from netgames.cli.reproduce import reproduce
 from netgames.cli.solve import solve
+from netgames.cli.verify import verify
 from netgames.errors import NetgamesError
 
 app = App(
@@ -18,7 +20,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for command in (benchmark, play, report, solve):
+for command in (benchmark, play, report, reproduce, solve, verify):
     app.command(command)
 app.command(listing, name="list")
 

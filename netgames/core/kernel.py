@@ -37,7 +37,7 @@ def inline(function: F) -> F:
 class Call:
     """A kernel bound to its arguments."""
 
-    __slots__ = ("_entry", "_frame", "address", "frame_address", "keeps_alive")
+    __slots__ = ("_entry", "_frame", "address", "explanations", "frame_address", "keeps_alive")
 
     def __init__(self, entry: Any, arguments: tuple[Any, ...]) -> None:
         self.keeps_alive = arguments  # the frame holds bare pointers into these
@@ -46,16 +46,23 @@ class Call:
         self._entry = _ENTRY(entry.address)
         self.address: int = entry.address
         self.frame_address = ctypes.addressof(self._frame)
+        self.explanations: tuple[Callable[[], object], ...] = ()
+        """Called if the kernel halts, to raise an error that says why."""
 
     def __call__(self) -> None:
         if not self._entry(self.frame_address):
-            raise RuntimeError("A kernel raised an exception, which Numba has printed above.")
+            for explain in self.explanations:
+                explain()
+            raise RuntimeError("A kernel halted, or raised an exception that Numba has printed.")
 
 
 class Kernel(Generic[P]):
-    """A function of C-contiguous arrays and numbers that writes its results into its arrays."""
+    """A function of C-contiguous arrays and numbers that writes its results into its arrays.
 
-    def __init__(self, function: Callable[P, None]) -> None:
+    It may return `True` to halt the program that it is in.
+    """
+
+    def __init__(self, function: Callable[P, bool | None]) -> None:
         self._body = numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
         update_wrapper(self, function)
 
@@ -66,7 +73,7 @@ class Kernel(Generic[P]):
         return Call(_compile(self._body, tuple(map(_type_of, values))), values)
 
 
-def kernel(function: Callable[P, None]) -> Kernel[P]:
+def kernel(function: Callable[P, bool | None]) -> Kernel[P]:
     """Make `function` a kernel. It is compiled, or read from the cache, when first bound."""
     return Kernel(function)
 
@@ -124,9 +131,8 @@ def _unpacker(argument_types: tuple[Any, ...]) -> Any:
 
 
 def _entry(frame: Any) -> int:
-    # Each kernel's copy of this function has its own two globals. An exception leaves 0.
-    body(*unpack(frame))  # type: ignore[name-defined]  # noqa: F821
-    return 1
+    # Each kernel's copy of this function has its own two globals. An exception gives 0 too.
+    return 0 if body(*unpack(frame)) else 1  # type: ignore[name-defined]  # noqa: F821
 
 
 @cache

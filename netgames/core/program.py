@@ -25,9 +25,11 @@ class Program:
         calls = [x.as_step() if isinstance(x, Program) else x for x in steps]
         self._call: Call | None = None
         self._parts: list[Step] = []
-        if all(isinstance(call, Call) for call in calls):
-            self._call = _run(_tape(calls), self._repeats)
-            self._call.keeps_alive += tuple(calls)  # the tape holds only their addresses
+        if len(compiled := [call for call in calls if isinstance(call, Call)]) == len(calls):
+            tape = np.array([(call.address, call.frame_address) for call in compiled], np.int64)
+            self._call = _run(tape.reshape(-1, 2), self._repeats)
+            self._call.keeps_alive += tuple(compiled)  # the tape holds only their addresses
+            self._call.explanations = tuple(x for call in compiled for x in call.explanations)
             return
         for is_compiled, neighbours in groupby(calls, lambda step: isinstance(step, Call)):
             group = list(neighbours)
@@ -55,14 +57,10 @@ class Program:
         self()
 
 
-def _tape(steps: list[Step]) -> Ints:
-    addresses = [(step.address, step.frame_address) for step in steps if isinstance(step, Call)]
-    return np.array(addresses, dtype=np.int64).reshape(-1, 2)
-
-
 @kernel
-def _run(tape: Ints, repeats: Ints) -> None:
+def _run(tape: Ints, repeats: Ints) -> bool:
     for _ in range(repeats[0]):
         for line in range(len(tape)):
             if not run_call(tape[line, 0], tape[line, 1]):
-                raise RuntimeError("A step of this program failed.")
+                return True
+    return False

@@ -7,15 +7,29 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, ValidationError
 
 from netgames.core.arrays import Floats
+from netgames.core.limits import MAX_PAYOFF
 from netgames.errors import InputError, NetgamesError, unknown_name
+
+
+def _moderate(value: float) -> float:
+    if value > MAX_PAYOFF:
+        raise ValueError(f"it must be at most {MAX_PAYOFF:g}")
+    return value
+
+
+def _invertible(value: float) -> float:
+    if value < 1 / MAX_PAYOFF:
+        raise ValueError(f"it must be at least {1 / MAX_PAYOFF:g}")
+    return value
+
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(gt=0, le=1)]
-Positive = Annotated[float, Field(ge=1e-100, le=1e100)]
-NonNegative = Annotated[float, Field(ge=0, le=1e100)]
+Positive = Annotated[float, Field(gt=0), AfterValidator(_moderate), AfterValidator(_invertible)]
+NonNegative = Annotated[float, Field(ge=0), AfterValidator(_moderate)]
 
 
 def _real_array(values: Any) -> Floats:

@@ -54,10 +54,10 @@ def as_rules(env: Any, parameters: Mapping[str, Any] = {}) -> Rules:
 
 def parse_lineup(words: Sequence[str]) -> list[str] | dict[str, str]:
     """A lineup from a command line: learners by seat, or each as "role=learner"."""
-    named = [match.groups() for word in words if (match := re.fullmatch(r"(\w+)=(.+)", word))]
-    if named and len(dict(named)) != len(words):
+    named = {x[1]: x[2] for word in words if (x := re.fullmatch(r"(\w+)=(.+)", word))}
+    if named and len(named) != len(words):
         raise InputError("Name a different role or agent for every learner, or for none.")
-    return dict(named) or list(words)
+    return named or list(words)
 
 
 def as_learner(learner: LearnerLike) -> Learner:

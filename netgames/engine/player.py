@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from netgames.core.arrays import Array, Floats, Ints
-from netgames.core.kernel import kernel
+from netgames.core.kernel import Call, kernel
 from netgames.core.learner import Learner, Rule
 from netgames.core.program import Program, Step
 from netgames.core.seat import Seat
@@ -51,8 +51,9 @@ class Player:
         self.strategy = rule.strategy
         """What actions are drawn from, once `decide` has run."""
         self.decide: list[Step] = list(rule.decide)
-        if not Program([*rule.decide, *rule.update, *rule.remember]).is_compiled:
-            self.decide.append(strategy_check(seat, rule.strategy))
+        is_ours = type(learner).__module__.startswith("netgames.")
+        if not (is_ours and all(isinstance(step, Call) for step in rule.decide)):
+            self.decide += strategy_check(seat, rule.strategy)
         if world.rules.seat_roles[seats.start].is_masked:
             self.strategy, restriction = restrict(seat, np.asarray(rule.strategy))
             self.decide.append(restriction)

@@ -1,6 +1,6 @@
 """Turn strategies into actions."""
 
-from functools import partial
+import math
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -42,21 +42,37 @@ def restrict(seat: Seat, strategy: Floats) -> tuple[Floats, Step]:
     return allowed, _restrict(strategy, seat.action_mask, seat.scratch(2), allowed)
 
 
-def strategy_check(seat: Seat, strategy: Strategy) -> Step:
-    """The step that refuses a strategy that is not a distribution."""
-    return partial(_check, seat, strategy)
+def strategy_check(seat: Seat, strategy: Strategy) -> list[Step]:
+    """The steps that refuse a strategy that is not a distribution."""
+    is_discrete = not isinstance(strategy, tuple)
+    complaint = "not probabilities that sum to 1" if is_discrete else "not finite"
+
+    def check(part: Floats) -> Step:
+        bad_lane = np.array([-1])
+
+        def explain() -> None:
+            lane, bad_lane[0] = bad_lane[0], -1
+            if lane >= 0:
+                raise seat.refuse(f"its strategy {part[:, lane]} is {complaint}")
+
+        call = _find_invalid(part, is_discrete, bad_lane)
+        call.explanations = (explain,)
+        return call
+
+    return [check(part) for part in (strategy if isinstance(strategy, tuple) else [strategy])]
 
 
-def _check(seat: Seat, strategy: Strategy) -> None:
-    if isinstance(strategy, tuple):
-        if not np.isfinite(strategy).all():
-            raise seat.refuse("its strategy has a value that is not finite")
-        return
-    valid = (strategy.min(axis=0) >= -1e-9) & (np.abs(strategy.sum(axis=0) - 1) <= 1e-6)
-    if not valid.all():
-        raise seat.refuse(
-            f"its strategy {strategy[:, valid.argmin()]} is not probabilities that sum to 1"
-        )
+@kernel
+def _find_invalid(strategy: Floats, is_discrete: bool, bad_lane: Ints) -> bool:
+    for lane in range(strategy.shape[1]):
+        total = least = 0.0
+        for row in range(len(strategy)):
+            total += strategy[row, lane]
+            least = min(least, strategy[row, lane])
+        if not (abs(total - 1) <= 1e-6 and least >= -1e-9 if is_discrete else math.isfinite(total)):
+            bad_lane[0] = lane
+            return True
+    return False
 
 
 @kernel
@@ -92,8 +108,8 @@ def _draw_continuous(
     first: Floats,
     second: Floats,
     is_normal: bool,
-    low: Floats32,
-    high: Floats32,
+    low: Array,
+    high: Array,
     streams: Streams,
     actions: Floats32,
 ) -> None:

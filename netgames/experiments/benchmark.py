@@ -18,7 +18,7 @@ from netgames.experiments.manifest import build_manifest, short_id
 from netgames.experiments.results import Results
 from netgames.experiments.scheduler import run_all
 from netgames.experiments.store import Journal, open_journal
-from netgames.experiments.study import Study, read_study, study_file
+from netgames.experiments.study import SUITE_SIZES, Study, read_study, standard_suite
 from netgames.experiments.workers import LocalProcesses, RayCluster, ThisProcess, Workers
 
 _TRAINING_WEIGHT = 200  # roughly how many classical cells take as long as a deep one
@@ -54,8 +54,10 @@ def benchmark(
             `study` and its tasks. Such `learners` play the tasks of a file that they can.
     """
     count = available_cores() if workers is None else checked_count("workers", workers, 1024)
-    if isinstance(study, str | PathLike):
-        path = study_file(study if isinstance(study, str) else Path(study))
+    if isinstance(study, str) and study in SUITE_SIZES:
+        written, home, name = standard_suite(study), Path(), study
+    elif isinstance(study, str | PathLike):
+        path = Path(study)
         written, home, name = read_study(path), path.parent, path.stem
     else:
         written, home, name = dict(study or {}), Path(), "benchmark"

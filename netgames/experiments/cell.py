@@ -113,7 +113,7 @@ def run_cell(cell: Cell) -> Record:
 
 
 def run_cells(cells: Sequence[Cell]) -> list[Record | str]:
-    """Run cells for a moment. Returns a record, or what went wrong, for each one that it reached."""
+    """Run cells for a moment. Returns a record, or what went wrong, for each that it reached."""
     outcomes: list[Record | str] = []
     deadline = time.monotonic() + _BATCH_SECONDS
     for cell in cells:

@@ -24,7 +24,7 @@ def learning_curves(results: Results, label: str) -> Figure:
         learner: estimate(curves.T[:, np.newaxis])
         for learner, curves in zip(task["learners"], by_seed, strict=True)
     }
-    anchors = results.anchors.loc[label]
+    anchors = results.anchors.loc[label].to_dict()
     levels = {"uniform play": anchors["uniform_online"]}
     if task["measure"] == "welfare" and not np.isnan(anchors["optimal_welfare"]):
         levels["optimum"] = anchors["optimal_welfare"]
@@ -80,7 +80,7 @@ def cross_play(results: Results, label: str) -> Figure:
     axes = figure.subplots()
     image = axes.imshow(means, cmap="viridis", aspect="auto")
     for (row, column), value in np.ndenumerate(means):
-        ink = "white" if image.norm(value) < 0.55 else "black"
+        ink = "white" if value <= means.min() + 0.55 * np.ptp(means) else "black"
         text = f"{value:z.2f}" if abs(means).max() < 100 else f"{value:.3g}"
         axes.text(column, row, text, ha="center", va="center", color=ink, size=8)
     axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")

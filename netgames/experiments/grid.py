@@ -9,6 +9,7 @@ from typing import Any
 from netgames.baselines import require_deep
 from netgames.baselines.plan import plan_training
 from netgames.core.learner import Learner
+from netgames.core.limits import check_bytes
 from netgames.core.rules import Rules
 from netgames.core.stage import StageWorld
 from netgames.core.streams import seed_key
@@ -87,7 +88,8 @@ def _add_task(
     rules = as_rules(task.env, task.parameters | swept)
     env = task.env if isinstance(task.env, str) else str(as_rules(task.env))
     family = task.label or _with_settings(env, task.parameters)
-    fixed = {seat: as_contender(x) for seat, x in assign_seats(rules, task.opponents).items()}
+    opponents: dict[int, Any] = assign_seats(rules, task.opponents)
+    fixed = {seat: as_contender(x) for seat, x in opponents.items()}
     free = tuple(seat for seat in range(len(rules.agents)) if seat not in fixed)
     is_cross = (task.mode or study.mode) == "cross_play"
     if len(free) < 1 + is_cross:
@@ -111,6 +113,8 @@ def _add_task(
             for rival_label, rival in learners.items() if is_cross else [("", own)]:
                 yield entry(label, own, rival_label, rival)
 
+    per_run = 16 * (len(rules.agents) + sum(rules.action_counts))
+    check_bytes(setting.runs * per_run, f"{setting.runs:,} runs of {setting.label}")
     admitted = dict(contenders)
     for candidate in entries(contenders):
         try:

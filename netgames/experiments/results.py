@@ -172,7 +172,7 @@ class Results:
     def _by_seed(self) -> pd.DataFrame:
         if self.missing_cells:
             raise StateError(
-                f"{self.folder} lacks {self.missing_cells:,} cells. Run the study again to finish it."
+                f"{self.folder} lacks {self.missing_cells:,} cells: run the study again."
             )
         return (
             self.cells.drop(columns="opponent")

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from netgames.core.limits import MAX_ROUNDS
-from netgames.core.spec import Spec
+from netgames.core.spec import Spec, parse_spec
 from netgames.errors import InputError
+from netgames.registry import TRAINERS
 
-SUITES = Path(__file__).with_name("suites")
-"""The standard suite, in the sizes `quick` and `full`."""
+SUITE_SIZES = ("quick", "full")
 
 ROSE_LEARNERS = (
     "best_response",
@@ -79,7 +79,7 @@ class Study(Spec):
     title: str = "Benchmark"
     """Heads the report."""
 
-    tasks: Annotated[list[Task], Field(min_length=1)] = [Task(env="interference_channel")]
+    tasks: Annotated[tuple[Task, ...], Field(min_length=1)] = (Task(env="interference_channel"),)
     """For one task, `env`, `parameters`, `sweep` and `opponents` may stand here instead."""
 
     learners: _Learners = _labelled([*ROSE_LEARNERS, "ppo"])
@@ -117,9 +117,19 @@ class Study(Spec):
         return self
 
 
-def study_file(name: str | Path) -> Path:
-    """The file of a standard suite, or else the path as it is."""
-    return SUITES / f"{name}.toml" if name in ("quick", "full") else Path(name)
+def standard_suite(size: str) -> dict[str, Any]:
+    """The quick size has the same tasks, with 3 seeds, an eighth of the runs and no training."""
+    suite = read_study(Path(__file__).with_name("suite.toml"))
+    if size == "quick":
+        suite |= {"title": f"{suite['title']}, quick", "seeds": 3}
+        for level in (suite, *suite["tasks"]):
+            if "runs" in level:
+                level["runs"] //= 8
+            if "learners" in level:
+                level["learners"] = [
+                    x for x in level["learners"] if parse_spec(x)[0] not in TRAINERS
+                ]
+    return suite
 
 
 def read_study(path: Path) -> dict[str, Any]:

@@ -84,7 +84,7 @@ def group_table(results: Results, group: str) -> Table | None:
         "P(beats the first)": ("online", "improvement"),
     }
 
-    def cell(key: tuple[str, ...]) -> str:
+    def cell(key: Any) -> str:
         estimate = found.get(key)
         return (
             ""

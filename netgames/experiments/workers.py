@@ -1,5 +1,6 @@
 """Where cells run: in this process, in local worker processes, or on a Ray cluster."""
 
+import logging
 import os
 import signal
 import threading
@@ -81,7 +82,7 @@ class RayCluster:
         self._is_ours = not ray.is_initialized()
         if self._is_ours:
             try:
-                ray.init(address, log_to_driver=False, logging_level="error")
+                ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
             except ConnectionError as error:
                 raise InputError(f"Cannot reach the Ray cluster at {address}: {error}") from None
         self._ray: Any = ray

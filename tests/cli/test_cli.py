@@ -1,0 +1,72 @@
+import pandas as pd
+import pytest
+
+import netgames as ng
+from netgames.cli import main
+from netgames.registry import ENVS, LEARNERS, TRAINERS
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, status=0):
+        assert main(command.split()) == status
+        printed = capsys.readouterr()
+        return printed.err if status else printed.out
+
+    return run
+
+
+def test_benchmark_puts_ppo_beside_the_classics(run):
+    printed = run(
+        "benchmark --learners fictitious_play ppo:steps=60000 --seeds 2 --runs 200 --workers 1 --out out"
+    )
+    rows = {line.split()[0]: line for line in printed.splitlines() if line.strip()}
+    assert "others' actions, own payoff function" in rows["fictitious_play"]
+    assert "own payoff, observations" in rows["ppo:steps=60000"]
+    board = ng.load_results("out").leaderboard.set_index("learner")
+    assert f"{board.loc['ppo:steps=60000', 'training_steps']:,.0f}" in rows["ppo:steps=60000"]
+    assert board["online_score"].min() > 0.3
+    assert run("report out") == printed
+
+
+def test_play_shows_a_files_labels_as_text(run):
+    names = {"player_names": ["[red]A", "B"], "action_names": [["[/x]", "y"], ["u", "v"]]}
+    ng.save_game(ng.Game(ng.load_game("chicken").payoffs, **names), "my.csv")
+    printed = run("play matrix_game:game=my.csv fixed fixed:action=1 --runs 3 --csv runs.csv")
+    assert "[/x]: 100%" in printed
+    assert pd.read_csv("runs.csv")["mean_reward"].tolist() == [-2, 2] * 3
+
+
+def test_play_films(run, tmp_path):
+    run("play adhoc_connectivity mover=plug_and_explore --rounds 3 --runs 1 --video out.gif")
+    assert (tmp_path / "out.gif").read_bytes().startswith(b"GIF89a")
+
+
+def test_list(run):
+    assert {*ENVS, *LEARNERS, *TRAINERS, "stag_hunt"} <= set(run("list").split())
+    assert "path_loss_exponent" in run("list interference_channel")
+    converging = run("list --game matching_pennies").split()
+    assert "fictitious_play" in converging
+    assert "best_response" not in converging
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("play matrix_gam juste", "Did you mean 'matrix_game'?"),
+        ("play matrix_game just", "Did you mean 'juste'?"),
+        ("play matrix_game", "0 learners are given"),
+        ("play matrix_game:game=absent.csv juste", "absent.csv"),
+        ("play matrix_game juste --csv no/such/folder.csv", "no/such/folder.csv"),
+        ("play interference_channel:links=64,bands=16 fictitious_play", "the limit is 4,194,304"),
+        ("benchmark absent.toml", "Cannot read the study"),
+        ("benchmark --learners juste --seeds 0", "Bad seeds"),
+        ("report .", "holds no results"),
+        ("list lerners", "Did you mean 'learners'?"),
+    ],
+)
+def test_errors_are_one_line(run, command, cause):
+    (line,) = run(command, status=1).splitlines()
+    assert cause in line

@@ -1,0 +1,213 @@
+import csv
+import json
+import shutil
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import netgames as ng
+from netgames.experiments.study import standard_suite
+from netgames.experiments.table import Table
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+SMALL = {"seeds": 3, "runs": 20, "rounds": 10, "workers": 1, "report": False}
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_cells_are_play_and_scores_are_anchored():
+    results = ng.benchmark(
+        env="interference_channel:bands=3", learners=["juste", "uniform"], **SMALL
+    )
+    env = ng.make("interference_channel", bands=3)
+    juste, uniform = (
+        [ng.play(env, x, rounds=10, runs=20, seed=s) for s in range(3)]
+        for x in ("juste", "uniform")
+    )
+    online, floor = (
+        np.array([x.mean_welfare.mean() for x in played]) for played in (juste, uniform)
+    )
+    optimum = np.mean([x.optimal_welfare for x in uniform])
+    cells = results.cells[results.cells["learner"] == "juste"]
+    np.testing.assert_allclose(cells["online"], online)
+    np.testing.assert_allclose(cells["final"], [x.last_welfare.mean() for x in juste])
+    np.testing.assert_allclose(cells["nash_gap"], [x.nash_gap.mean() for x in juste])
+    np.testing.assert_allclose(
+        cells["online_score"], (online - floor.mean()) / (optimum - floor.mean())
+    )
+    board = results.leaderboard.set_index("learner")
+    assert board.loc["uniform", "online_score"] == pytest.approx(0, abs=1e-12)
+    assert board.loc["juste", "information"] == "own payoff"
+    paired = results.comparisons.query("learner == 'juste' and phase == 'online'").set_index(
+        "statistic"
+    )
+    assert paired.loc["difference", "value"] == pytest.approx(board.loc["juste", "online_score"])
+    assert paired.loc["improvement", "value"] == (online > floor).mean()
+
+    alone = ng.benchmark(env="interference_channel:bands=3", learners=["juste"], **SMALL)
+    assert alone.cells["online_score"].tolist() == cells["online_score"].tolist()
+
+
+def test_cross_play_and_fixed_opponents_are_judged_by_own_reward():
+    learners = {"C": "fixed:action=0", "D": "fixed:action=1"}
+    tasks = [
+        {"env": "matrix_game", "label": "cross", "mode": "cross_play"},
+        {"env": "matrix_game", "label": "second", "opponents": {"player_0": "fixed:action=0"}},
+    ]
+    cells = ng.benchmark(tasks=tasks, learners=learners, **SMALL).cells.query("seed == 0")
+    assert cells["online"].tolist() == [1, -2, 2, -1, 1, 2]
+    assert cells["opponent_reward"].tolist() == [1, 2, -2, -1, 1, -2]
+
+
+def test_a_zero_sum_game_has_no_welfare_score():
+    results = ng.benchmark(
+        env="matrix_game:game=matching_pennies", learners=["juste"], **SMALL | {"report": True}
+    )
+    assert results.cells["online_score"].isna().all()
+    assert results.aggregates.empty
+
+
+@pytest.mark.parametrize(
+    ("study", "cause"),
+    [
+        ({"learner": ["juste"]}, "Did you mean 'learners'"),
+        ({"tasks": [{"env": "matrix_game", "swep": {}}]}, "Did you mean 'sweep'"),
+        ({"tasks": [{}]}, "needs the parameter env"),
+        ({"sweep": {"band": [1]}}, "Did you mean 'bands'"),
+        ({"sweep": {"bands": [2, 3, 0]}}, "Bad bands"),
+        ({"sweep": {"bands": [2, 2]}}, "Two tasks are called"),
+        ({"sweep": {"continuous": [False, True]}}, r"continuous=True\): juste cannot play"),
+        ({"sweep": {"bands": [1]}, "parameters": {"bands": 2}}, "both a parameter and swept"),
+        ({"learners": ["juste", "juste"]}, "twice"),
+        ({"learners": ["juste", "pppo"]}, "Did you mean 'ppo'"),
+        ({"learners": ["juste", "sac"]}, "sac cannot play"),
+        ({"seeds": [1, 1]}, "twice"),
+        ({"runs": 10**11}, "the limit is"),
+        ({"mode": "cross_play", "env": "interference_channel:links=1"}, "too few"),
+        ({"seeds": 100_000, "sweep": {"bands": list(range(1, 99))}}, "the limit is 1,000,000"),
+    ],
+)
+def test_the_whole_grid_is_validated_first(study, cause):
+    with pytest.raises(ng.InputError, match=cause):
+        ng.benchmark({"learners": ["juste"]} | study)
+    assert not list(Path().iterdir())
+
+
+def test_a_changed_study_never_touches_earlier_results():
+    Path("study").mkdir()
+    game = Path("study/game.nfg")
+    ng.save_game("chicken", game)
+    Path("study/s.toml").write_text('env = "matrix_game:game=game.nfg"\nlearners = ["juste"]')
+    first = ng.benchmark("study/s.toml", **SMALL)
+    before = {path: path.read_bytes() for path in first.folder.iterdir()}
+    assert ng.benchmark("study/s.toml", **SMALL).folder == first.folder
+    with pytest.raises(ng.InputError, match="the study has changed"):
+        ng.benchmark("study/s.toml", **SMALL | {"rounds": 11}, out=first.folder)
+    game.write_text(game.read_text().replace("-5", "-6"))
+    with pytest.raises(ng.InputError, match="a game, learner or checkpoint has changed"):
+        ng.benchmark("study/s.toml", **SMALL, out=first.folder)
+    with pytest.raises(ng.InputError, match="holds other files"):
+        ng.benchmark("study/s.toml", **SMALL, out="study")
+    assert ng.benchmark("study/s.toml", **SMALL).folder != first.folder
+    assert {path: path.read_bytes() for path in first.folder.iterdir()} == before
+
+
+def test_results_of_format_1_open():
+    results = ng.load_results(Path(__file__).with_name("format_1"))
+    assert results.leaderboard[["learner", "online"]].to_numpy().tolist() == [
+        ["fixed", 2],
+        ["fixed:action=1", -2],
+    ]
+    assert len(results.curves) == 2 * 2 * 3
+
+
+def test_newer_or_damaged_results_are_refused():
+    shutil.copytree(Path(__file__).with_name("format_1"), "old")
+    Path("old/cells.jsonl").write_text("{}\n")
+    with pytest.raises(ng.InputError, match="Line 1 of .* is damaged"):
+        ng.load_results("old")
+    Path("old/manifest.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(ng.InputError, match="format 2"):
+        ng.load_results("old")
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_labels_stay_text_and_the_report_rebuilds():
+    labels = ['<script>alert("x")</script>', "=1+1", "$\\frac{1}{$ & 5% _[/b]", "../up"]
+    tasks = [
+        {"env": "matrix_game", "label": labels[0], "group": labels[2], "mode": "cross_play"},
+        {"env": "interference_channel", "label": labels[3], "sweep": {"bands": [3, 2]}},
+    ]
+    study = {"title": labels[0], "tasks": tasks, "learners": dict.fromkeys(labels, "juste")}
+    folder = ng.benchmark(study, **SMALL | {"report": True}).folder
+    html = (folder / "report.html").read_text()
+    page = Page(html)
+    assert "script" not in page.tags
+    assert all(label in page.text for label in labels)
+    assert all(
+        link.startswith(("#", "data:")) for name, link in page.attributes if name in ("src", "href")
+    )
+    for path in folder.glob("*.csv"):
+        assert not any(cell.startswith("=") for row in csv.reader(path.open()) for cell in row)
+    assert set(ng.load_results(folder).cells["learner"]) == set(labels)
+    assert len(pd.read_csv(folder / "results.csv")) == (16 + 2 * 4) * 3
+
+    made = {x.relative_to(folder) for x in folder.rglob("*")}
+    shutil.rmtree(folder / "figures")
+    assert ng.load_results(folder).write_report().read_text() == html
+    assert {x.relative_to(folder) for x in folder.rglob("*")} == made
+
+
+def test_table_formats():
+    table = Table("t", ["a_b"], [["[x](y) | <i>*50%* & $\\z$ _u_"]])
+    assert (
+        r"{[}x](y) \textbar{} \textless{}i\textgreater{}{*}50\%{*} \& \$\textbackslash{}z\$ \_u\_ \\"
+        in table.latex()
+    )
+    assert table.markdown().splitlines() == [
+        "| a_b |",
+        "| --- |",
+        r"| \[x\](y) \| &lt;i&gt;\*50%\* &amp; &#36;\\z&#36; \_u\_ |",
+    ]
+
+
+def test_a_numpy_learner_enters_the_standard_suite():
+    source = Path(shutil.copy(EXAMPLES / "own_learner.py", "."))
+    assert len(source.read_text().splitlines()) < 30
+    left_out = []
+    results = ng.benchmark(
+        "quick",
+        learners=["own_learner:EpsilonGreedy"],
+        seeds=2,
+        runs=16,
+        workers=1,
+        report=False,
+        notify=left_out.append,
+    )
+    stage_games = [
+        x["label"]
+        for x in standard_suite("quick")["tasks"]
+        if x["group"] in ("self-play", "opponents")
+    ]
+    assert set(stage_games) <= set(results.tasks)
+    assert results.scores("self-play")["own_learner:EpsilonGreedy"].mean() > 0.2
+    assert any("needs discrete actions" in message for message in left_out)

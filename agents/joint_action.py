@@ -396,12 +396,13 @@ def _gains_of_disobeying(game: Floats, counts: Ints, gains: Floats) -> None:
     first_row = 0
     for player in range(len(counts)):
         count, stride = counts[player], _stride(counts, player)
+        scale = 1 / max(game[player].max() - game[player].min(), TIE)  # players' units may differ
         for cell in range(game.shape[1]):
             advised = cell // stride % count
             for shift in range(1, count):
                 instead = cell + ((advised + shift) % count - advised) * stride
                 row = first_row + advised * (count - 1) + shift - 1
-                gains[row, cell] = game[player, instead] - game[player, cell]
+                gains[row, cell] = (game[player, instead] - game[player, cell]) * scale
         first_row += count * (count - 1)
 
 

@@ -17,6 +17,9 @@ TIE = 1e-9
 MAX_TABLEAU = 2**15
 """Entries in a tableau."""
 
+_LEAST_PIVOT = 0.11  # as a share of the largest on offer
+_CANCELLED = 1e-12  # a difference this small, relative to its terms, is zero
+_SLACK = 1e-8  # limits that only one point meets leave no room for rounding, so each gets this much
 _PIVOTS_PER_LABEL = 50  # far more than paths take, but an end to one that rounding has spoiled
 
 
@@ -43,7 +46,7 @@ def maximin(limits: Floats, goals: Floats, tableau: Floats, labels: Ints, best: 
     _begin(tableau, labels)
     for column in range(size):
         for row in range(first_goal):
-            tableau[row, column] = limits[row, column]
+            tableau[row, column] = limits[row, column] - _SLACK
         for goal in range(len(goals)):
             tableau[first_goal + goal, column] = -goals[goal, column]
         tableau[rows - 1, column] = 1
@@ -55,7 +58,7 @@ def maximin(limits: Floats, goals: Floats, tableau: Floats, labels: Ints, best: 
         for column in range(size + 1):
             if tableau[rows, column] < steepest - TIE:
                 entering, steepest = column, tableau[rows, column]
-        if entering < 0 or not _pivot(tableau, labels, rows, entering):
+        if entering < 0 or not _pivot(tableau, labels, rows, entering, _LEAST_PIVOT):
             break
     _read_distribution(tableau, labels, 0, best)
     return float(tableau[rows, -2])
@@ -81,7 +84,7 @@ def lemke_howson(
             column += 1
         if (
             column == size
-            or not _pivot(tableau, labels, size, column)
+            or not _pivot(tableau, labels, size, column, 0.0)
             or labels[column] % size == 0
         ):
             break
@@ -100,17 +103,28 @@ def _begin(tableau: Floats, labels: Ints) -> None:
 
 
 @inline
-def _pivot(tableau: Floats, labels: Ints, candidates: int, column: int) -> bool:
-    """Bring in the variable of `column`, for the first of the `candidates` rows to reach zero."""
-    leaving, least, least_nudge = -1, math.inf, math.inf
+def _pivot(tableau: Floats, labels: Ints, candidates: int, column: int, floor: float) -> bool:
+    """Bring in the variable of `column`, for the first of the `candidates` rows to reach zero.
+
+    Rows that do so within `TIE` are tied (Harris's test). A small pivot magnifies rounding, so any
+    below `floor` times the largest tied one is passed over. The perturbation decides the rest.
+    """
+    reach, largest = math.inf, 0.0
+    for row in range(candidates):
+        if tableau[row, column] > TIE:
+            reach = min(reach, (max(tableau[row, -2], 0.0) + TIE) / tableau[row, column])
+    for row in range(candidates):
+        if tableau[row, column] > TIE and tableau[row, -2] <= reach * tableau[row, column]:
+            largest = max(largest, tableau[row, column])
+    leaving, least = -1, math.inf
     for row in range(candidates):
         entry = tableau[row, column]
-        if entry > TIE:
-            ratio, nudge = tableau[row, -2] / entry, tableau[row, -1] / entry
-            if ratio < least - TIE or (ratio <= least + TIE and nudge < least_nudge):
-                leaving, least, least_nudge = row, ratio, nudge
+        is_fit = entry > max(TIE, floor * largest) and tableau[row, -2] <= reach * entry
+        if is_fit and tableau[row, -1] / entry < least:
+            leaving, least = row, tableau[row, -1] / entry
     if leaving < 0:
         return False
+    tableau[leaving, -2] = max(tableau[leaving, -2], 0.0)
     width, scale = tableau.shape[1], 1 / tableau[leaving, column]
     tableau[leaving, column] = 1
     for other in range(width):
@@ -122,7 +136,7 @@ def _pivot(tableau: Floats, labels: Ints, candidates: int, column: int) -> bool:
             for other in range(width):
                 old = tableau[row, other]
                 new = old - factor * tableau[leaving, other]
-                tableau[row, other] = new if abs(new) > TIE * abs(old) else 0.0
+                tableau[row, other] = new if abs(new) > _CANCELLED * abs(old) else 0.0
     basic = width - 2 + leaving
     labels[column], labels[basic] = labels[basic], labels[column]
     return True

@@ -42,6 +42,12 @@ def taught(learner, payoffs):
     return agents
 
 
+def learned_joint(learner, payoffs):
+    """Correlated-Q's distribution over joint actions, of which its strategy shows only one draw."""
+    _, _, joint, *_ = taught(learner, payoffs)[-1]._player.seat.learned.states
+    return joint.reshape(payoffs.shape[1:])
+
+
 def test_joint_action_learner_trace():
     # Unseen payoffs count as 4. The values go (4, 4), (1, 4), (2/3, 19/6), (3/2, 15/8), (2, 3/2).
     trace = strategies_after(
@@ -99,14 +105,14 @@ def test_nash_q_agents_select_one_equilibrium(payoffs, opposed):
 @pytest.mark.parametrize("objective", ["utilitarian", "egalitarian", "republican"])
 @given(games([(2, 2), (3, 4), (5, 5), (2, 3, 2)]))
 def test_correlated_q_finds_the_optimum_that_highs_finds(objective, payoffs):
-    agent = taught(f"correlated_q:objective={objective}", payoffs)[-1]
-    states = agent._player.seat.learned.states
-    joint = states[2].reshape(payoffs.shape[1:])
+    joint = learned_joint(f"correlated_q:objective={objective}", payoffs)
     merit = {"utilitarian": sum, "egalitarian": min, "republican": max}[objective]
     best = ng.solvers.correlated_equilibrium(payoffs, objective)
-    assert ng.solvers.correlated_regret(payoffs, joint).max() < 1e-7
+    assert (
+        ng.solvers.correlated_regret(payoffs, joint).max() < 1e-6
+    )  # each limit has a slack of 1e-8
     ours, theirs = (merit([(x * table).sum() for table in payoffs]) for x in (joint, best))
-    assert ours == pytest.approx(theirs, abs=1e-7)
+    assert ours == pytest.approx(theirs, abs=1e-5)
 
 
 @pytest.mark.parametrize("learner", ["minimax_q", "nash_q"])
@@ -132,3 +138,15 @@ def test_correlated_q_beats_every_nash_equilibrium_in_chicken():
 def test_a_game_too_large_to_solve_each_round_is_refused():
     with pytest.raises(ng.LimitError, match="pivot"):
         play(np.zeros((2, 20, 20)), "correlated_q")
+
+
+@pytest.mark.parametrize("jitter", [1e-3, 1e-5, 1e-7])
+def test_correlated_q_survives_nearly_degenerate_games(jitter):
+    rng = np.random.default_rng(0)
+    for _ in range(15):
+        own = rng.integers(3, size=(9, 9))
+        payoffs = np.array([own, -own]) + jitter * rng.normal(size=(2, 9, 9))
+        assert (
+            ng.solvers.correlated_regret(payoffs, learned_joint("correlated_q", payoffs)).max()
+            < 1e-5
+        )

@@ -112,7 +112,7 @@ def test_correlated_q_finds_the_optimum_that_highs_finds(objective, payoffs):
         ng.solvers.correlated_regret(payoffs, joint).max() < 1e-6
     )  # each limit has a slack of 1e-8
     ours, theirs = (merit([(x * table).sum() for table in payoffs]) for x in (joint, best))
-    assert ours == pytest.approx(theirs, abs=1e-5)
+    assert ours > theirs - 1e-7  # the slack can only add to the optimum
 
 
 @pytest.mark.parametrize("learner", ["minimax_q", "nash_q"])

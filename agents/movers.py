@@ -5,6 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from netgames.agents.responses import copy
 from netgames.core import adhoc, piloting
 from netgames.core.arrays import Floats, Floats32, Ints
 from netgames.core.information import Information
@@ -87,7 +88,7 @@ class PlugAndExplore(Learner):
         macros = seat.scratch(dtype=np.int64)
         pace = chart.slots, chart.speed, chart.radius
         decide: list[Step] = [
-            _copy(minds.reshape(-1), drafts.reshape(-1)),
+            copy(minds, drafts),
             _choose_macros(seen, *pace, self.patience, self.long_hop, drafts, macros),
         ]
         strategy: Floats | Interval
@@ -98,13 +99,7 @@ class PlugAndExplore(Learner):
             goals, allowed = seat.scratch(2), seat.scratch(seat.actions)
             strategy, steer = head_for(seat, chart, goals, allowed)
             decide += [_aim(macros, seen, *pace, drafts, goals, allowed), steer]
-        return Rule(strategy, decide, remember=[_copy(drafts.reshape(-1), minds.reshape(-1))])
-
-
-@kernel
-def _copy(source: Floats, target: Floats) -> None:
-    for index in range(len(source)):
-        target[index] = source[index]
+        return Rule(strategy, decide, remember=[copy(drafts, minds)])
 
 
 @kernel
@@ -127,11 +122,9 @@ def _choose_macros(
             continue
         macros[lane] = adhoc.EXPLORE
         mind[-1] += 1
-        if mind[-1] > patience:
-            if own[adhoc.CARRIES]:
-                macros[lane] = adhoc.MAINTAIN
-            elif piloting.longest_hop(own, slots)[0] > long_hop:
-                macros[lane] = adhoc.PLUG
+        is_idle = mind[-1] > patience
+        if is_idle and (own[adhoc.CARRIES] or piloting.longest_hop(own, slots)[0] > long_hop):
+            macros[lane] = adhoc.PLUG
 
 
 @kernel

@@ -170,3 +170,13 @@ def list_hops(places: Floats, radius: float, flows: Ints, taken: Ints) -> None:
         while next_hops[node] >= 0:
             taken[flow, node] = next_hops[node]
             node = next_hops[node]
+
+
+def name_components(nodes: int, links: Ints) -> Ints:
+    """The first node of each node's component, given (links, 2) pairs."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(links)), (links[:, 0], links[:, 1])), shape=(nodes, nodes))
+    labels = connected_components(graph, directed=False)[1]
+    return np.unique(labels, return_index=True)[1][labels]

@@ -18,6 +18,8 @@ from netgames.envs.adhoc.sensing import survey
 if TYPE_CHECKING:
     from netgames.envs.adhoc.rules import AdhocRules
 
+_ROAMING_PACE = 0.25  # as a share of the movers' speed, so that they can keep up
+
 
 class Scene(NamedTuple):
     """What a picture shows of the first run, besides the nodes."""
@@ -55,7 +57,8 @@ class Network(World):
         self.sense: list[Step] = [survey(self.places, static, *hearing, self._seen, self.reports)]
         """Brings the reports and the movers' observations up to date with `places`."""
         self.move: list[Step] = self._move_movers() if self.movers else []
-        self.start += self.sense
+        if chart.roaming_nodes:
+            self._let_roam()
 
     def _move_movers(self) -> list[Step]:
         chart, movers, seen = self.rules.chart, self.movers, self._seen_by_lane
@@ -71,6 +74,14 @@ class Network(World):
             self.sense.append(motion.reflect(chart.slots, *pace, minds, seen))
             steer = motion.follow_macros(actions, seen, chart.slots, *pace, minds, by_lane)
         return [steer, motion.move(velocities, *pace, self.places, self._seen)]
+
+    def _let_roam(self) -> None:
+        chart, streams = self.rules.chart, self.streams()
+        waypoints = self.memory.state(self.runs, chart.roaming_nodes, 2)
+        self.start.append(motion.scatter(0, chart.roaming_nodes, chart.radius, streams, waypoints))
+        first = chart.static_nodes - chart.roaming_nodes
+        pace = chart.speed * _ROAMING_PACE, chart.radius
+        self.move.append(motion.roam(first, *pace, streams, waypoints, self.places))
 
     def observation(self, seats: range) -> Feed:
         first = seats.start - self.movers.start
@@ -106,6 +117,7 @@ class Network(World):
 class ConnectivityWorld(Network):
     def __init__(self, rules: "AdhocRules", runs: int) -> None:
         super().__init__(rules, runs)
+        self.start += self.sense
         self.step += [*self.move, *self.sense, _share(self.reports[0], self.rewards)]
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from netgames.core.arrays import Floats, Ints
+from netgames.envs.adhoc.graph import name_components
 from netgames.envs.adhoc.network import Network
 
 if TYPE_CHECKING:
@@ -29,16 +30,6 @@ def text(world: Network) -> str:
     return "\n".join(lines + [f"mover_{i}: ({x:.2f}, {y:.2f})" for i, (x, y) in enumerate(places)])
 
 
-def _components(nodes: int, links: Ints) -> Ints:
-    """The first node of each node's component, which keeps its colour from frame to frame."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(links)), (links[:, 0], links[:, 1])), shape=(nodes, nodes))
-    labels = connected_components(graph, directed=False)[1]
-    return np.unique(labels, return_index=True)[1][labels]
-
-
 def draw(world: Network, figure: "Figure") -> None:
     """Static nodes and links in the colour of their component, over the paths of the flows."""
     from matplotlib.collections import LineCollection
@@ -49,7 +40,7 @@ def draw(world: Network, figure: "Figure") -> None:
     axes = figure.add_axes((0, 0, 0.75, 1), aspect=1, xlim=(-edge, edge), ylim=(-edge, edge))
     axes.set_axis_off()
     axes.add_patch(Circle((0, 0), rules.radius, facecolor="#f5f7fa", edgecolor="#dde3ea", zorder=0))
-    names = _components(len(places), scene.links)
+    names = name_components(len(places), scene.links)
     is_largest = names == np.bincount(names[:static]).argmax()
     colours = np.where(is_largest, _LARGEST, np.array(_OTHERS)[names % len(_OTHERS)])
     scale = min(1.3, max(0.15, 9 / len(places) ** 0.5))
@@ -63,8 +54,8 @@ def draw(world: Network, figure: "Figure") -> None:
             axes.scatter(*points.T, size * scale**2, label=label, linewidths=scale, **style)
 
     is_relayed = scene.links.max(axis=1, initial=0) >= static
-    if len(rules.flow_pairs):
-        lines(scene.hops, 6, color=_FLOW, capstyle="round", label="flow")
+    if len(rules.flow_pairs) or scene.backlogs is not None:
+        lines(scene.hops, 6, color=_FLOW, capstyle="round", label="traffic")
     lines(scene.links[~is_relayed], 1.2, colors=colours[scene.links[~is_relayed, 0]], alpha=0.55)
     lines(scene.links[is_relayed], 1.2, color=_MOBILE, alpha=0.7)
     if scene.backlogs is not None:

@@ -76,6 +76,10 @@ class AdhocRules(Rules):
 
     @model_validator(mode="after")
     def _options_agree(self) -> Self:
+        self._check_options()
+        return self
+
+    def _check_options(self) -> None:
         static = self.static_nodes
         self.check_applies(self.positions is not None, "positions", "radio_distance")
         self.check_applies(self.radio_distance is None, "radio_distance left unset", "radio_range")
@@ -87,11 +91,7 @@ class AdhocRules(Rules):
             if not 1e-100 < np.abs(self.positions - self.positions[0]).max() < 1e100:
                 raise ValueError("positions must be spread over between 1e-100 and 1e100.")
         if isinstance(self.flows, tuple):
-            for source, receiver in self.flows:
-                if source == receiver or not (0 <= source < static and 0 <= receiver < static):
-                    raise ValueError(
-                        f"the flow {source, receiver} must join two of nodes 0 to {static - 1}."
-                    )
+            self._check_pairs("flow", self.flows)
         elif isinstance(self.flows, int) and self.flows >= static:
             if "flows" in self.changed_parameters():
                 raise ValueError(
@@ -108,7 +108,15 @@ class AdhocRules(Rules):
                 f"A step would visit about {visits:,.0f} links; the limit is {MAX_LINK_VISITS:,}. "
                 "Use fewer nodes or receivers, or a shorter range."
             )
-        return self
+
+    def _check_pairs(self, kind: str, pairs: Pairs) -> None:
+        last = self.static_nodes - 1
+        for pair in pairs:
+            if pair[0] == pair[1] or min(pair) < 0 or max(pair) > last:
+                raise ValueError(f"the {kind} {pair} must join two of nodes 0 to {last}.")
+
+    def _coordinates(self) -> Floats | None:
+        return self.positions
 
     @property
     def nodes(self) -> int:
@@ -117,9 +125,9 @@ class AdhocRules(Rules):
     @cached_property
     def layout(self) -> Floats | None:
         """The given positions, in radio ranges from the disk's centre."""
-        if self.positions is None:
+        if (points := self._coordinates()) is None:
             return None
-        offsets = self.positions - (self.positions.min(axis=0) + self.positions.max(axis=0)) / 2
+        offsets = points - (points.min(axis=0) + points.max(axis=0)) / 2
         # The margin keeps nodes that are exactly one range apart linked, despite rounding.
         return np.asarray(offsets / self._range_among(offsets) * (1 - 1e-12))
 
@@ -147,7 +155,7 @@ class AdhocRules(Rules):
     def chart(self) -> adhoc.Chart:
         movement = ("compass", "velocity", "macro").index(self.actions)
         sizes = self.neighbour_slots, self.static_nodes
-        return adhoc.Chart(movement, self.speed, self.radius, *sizes, roaming_nodes=0, routers=0)
+        return adhoc.Chart(movement, self.speed, self.radius, *sizes)
 
     @property
     def features(self) -> int:

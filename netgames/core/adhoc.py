@@ -32,6 +32,9 @@ HOLDS, BACKLOG, FAILED, IS_OWN, AGE, ADDRESS, TO_X, TO_Y, ROUTER_FEATURES = rang
 # goes on with each port, and ends on whether each channel was busy.
 LINKED, PORT_X, PORT_Y, IS_RECEIVER, PORT_BACKLOG, PORT_FEATURES = range(6)
 
+# The rows of the signal `reply`.
+REPLY_FROM, REPLY_PORT, REPLY_FOR, REPLY_TIME, REPLY_ROWS = range(5)
+
 NOBODY = -1
 """In place of a node: at a free port, or as the receiver when a queue is empty."""
 
@@ -44,6 +47,7 @@ class Chart(NamedTuple):
     radius: float
     slots: int
     static_nodes: int
-    roaming_nodes: int
-    routers: int
+    roaming_nodes: int = 0
+    ports: int = 0
+    routers: int = 0
     """They take the first seats, and the movers the rest."""

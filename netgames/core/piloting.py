@@ -200,7 +200,7 @@ def tethered(seen: Floats32, slots: int, x: float, y: float) -> float:
 def _maintain(seen: Floats32, slots: int, mind: Floats) -> tuple[float, float]:
     if not mind[TENURE]:
         x, y, _, _ = _centre(seen, slots, HEARD)
-        return (float(seen[MIDWAY_X]), float(seen[MIDWAY_Y])) if seen[CARRIES] else (x, y)
+        return x, y
     if not seen[NEEDED]:
         return 0.0, 0.0
     x, y, anchors, mobile = _centre(seen, slots, ANCHOR)
@@ -227,6 +227,8 @@ def goal(
         return mind[_WAY_X] - x, mind[_WAY_Y] - y
     if macro == BRIDGE and mind[GAP_HOPS]:
         return mind[GAP_X] - x, mind[GAP_Y] - y
+    if seen[CARRIES] and (macro == PLUG or (macro == MAINTAIN and not mind[TENURE])):
+        return float(seen[MIDWAY_X]), float(seen[MIDWAY_Y])
     if macro == MAINTAIN:
         return _maintain(seen, slots, mind)
     if macro == PLUG:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from netgames.baselines.generators import borrowed_torch
 from netgames.baselines.plan import Course, Plan
-from netgames.baselines.policy import FrozenPolicy
+from netgames.baselines.policy import FrozenPolicy, Policy
 from netgames.baselines.records import Records
 from netgames.baselines.sb3 import Sb3Trainee
 from netgames.baselines.stacked_ppo import StackedPpo
@@ -59,6 +59,7 @@ class _Session:
             self._arenas.append(arena)
             for course, side, checkpoint in zip(plan.courses, arena.sides, saved, strict=True):
                 post = Post(arena, side, course.trainer, seed)
+                post.scaling = plan.scalings.get(course.name)
                 if checkpoint:
                     post.steps, post.saved = checkpoint.policy.trained_steps, checkpoint.training
                     post.curve = list(checkpoint.policy.curve)
@@ -132,8 +133,11 @@ class _Session:
 
     def _freeze(self, trainee: Trainee, index: int) -> FrozenPolicy:
         post = trainee.posts[index]
-        about = {"label": self._courses[post].label, "trained_steps": post.steps}
-        return trainee.policy(index).replace(**about, curve=post.curve)
+        policy, label = trainee.policy(index), self._courses[post].label
+        if post.scaling is not None and isinstance(policy, Policy):
+            features = policy.observation_space.shape[0]
+            policy = policy.replace(network=post.scaling.folded_into(policy.network, features))
+        return policy.replace(label=label, trained_steps=post.steps, curve=post.curve)
 
     def _save(self, trainees: Sequence[Trainee]) -> None:
         if self._records is not None:

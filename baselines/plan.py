@@ -1,16 +1,24 @@
 """Work out from a lineup which policies to train, and in which seats."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from netgames.baselines.scaling import Scaling
+from netgames.baselines.trainee import Post
 from netgames.baselines.trainers import DeepTrainer, Ippo, Sb3Trainer
 from netgames.core.information import Information
 from netgames.core.learner import Learner
 from netgames.core.limits import check_bytes
 from netgames.core.rules import Rules
 from netgames.engine.arena import TRAINING_RUNS, Arena, OpponentMode
-from netgames.engine.lineup import as_contender, assign_seats
+from netgames.engine.lineup import as_contender, as_learner, assign_seats
 from netgames.errors import InputError
+
+_PILOT_LANES, _PILOT_ROUNDS = 256, 64
 
 
 class Course(NamedTuple):
@@ -42,6 +50,22 @@ class Plan:
         episodes = self.copies, self.rounds, self.opponent_mode, TRAINING_RUNS + steps_done
         return Arena(self.rules, sides, self.opponents, *episodes)
 
+    @cached_property
+    def scalings(self) -> dict[str, Scaling]:
+        """By course, from what its seats see in random play. They do not depend on the seed."""
+        scaled = [course for course in self.courses if course.trainer.is_scaled]
+        everyone = dict.fromkeys(range(len(self.rules.agents)), as_learner("uniform"))
+        copies, rounds = -(-_PILOT_LANES // len(everyone)), min(self.rounds, _PILOT_ROUNDS)
+        sides = [course.seats for course in scaled]
+        arena = Arena(self.rules, sides, everyone, copies, rounds, first_run=TRAINING_RUNS // 2)
+        posts = [Post(arena, side, x.trainer, 0) for side, x in zip(arena.sides, scaled, strict=True)]
+        arena.reset(0)
+        views = [[post.view() for post in posts]]
+        while not arena.step():
+            views.append([post.view() for post in posts])
+        samples = map(np.concatenate, zip(*views, strict=True))
+        return {x.name: Scaling.of(seen) for x, seen in zip(scaled, samples, strict=True)}
+
     def bytes_per_seed(self) -> int:
         """Roughly, for the experience and the weights with their gradients and moments."""
         numbers = 0
@@ -51,7 +75,7 @@ class Plan:
             samples = max(trainer.samples_held(), len(course.seats))
             numbers += 2 * samples * (features + self.rules.action_counts[course.seats[0]] + 8)
             numbers += 4 * min(getattr(trainer, "batch_size", samples), samples) * sum(widths)
-            numbers += 8 * sum(a * b for a, b in zip(widths, widths[1:], strict=False))  # noqa: RUF007
+            numbers += 8 * sum(a * b for a, b in pairwise(widths))
         return 4 * numbers
 
     def _features(self, course: Course) -> int:

@@ -37,7 +37,7 @@ class _TakingTurns(SideVecEnv):
         return self._post.side
 
     def reset(self) -> Floats32:
-        return self.side.observations()
+        return self._post.view()
 
     def step_async(self, actions: Array) -> None:
         self.side.place(actions)
@@ -49,7 +49,7 @@ class _TakingTurns(SideVecEnv):
         last = self._post.last_view
         infos = [{} for _ in range(self.num_envs)] if last is None else time_limit_infos(last)
         dones = np.full(self.num_envs, last is not None)
-        return self.side.observations(), self._post.rewards, dones, infos
+        return self._post.view(), self._post.rewards, dones, infos
 
 
 class Sb3Trainee(Trainee):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from torch import Tensor
 from netgames.core.arrays import Floats
 
 Layers = list[tuple[Tensor, Tensor]]
-"""Weights as (policies, inputs, outputs), and biases as (policies, 1, outputs)."""
+"""Weights as (policies, outputs, inputs), and biases as (policies, outputs, 1)."""
 
 
 class ActorCritics:
@@ -34,7 +35,7 @@ class ActorCritics:
             [
                 *_initial_layers(generator, [observed, *hidden, outputs], last_gain=0.01),
                 *_initial_layers(generator, [features, *hidden, 1], last_gain=1.0),
-                np.full((1, outputs if isinstance(space, Box) else 0), log_deviation),
+                np.full((outputs if isinstance(space, Box) else 0, 1), log_deviation),
             ]
             for generator in generators
         ]
@@ -52,25 +53,40 @@ class ActorCritics:
         self._observed = observed
 
     def outputs(self, views: Tensor) -> Tensor:
-        """(policies, samples, actions): logits, or the means of continuous actions."""
+        """(policies, actions, samples): logits, or the means of continuous actions."""
         return _forward(self.actor, views[..., : self._observed])
 
     def values(self, views: Tensor) -> Tensor:
         """(policies, samples)"""
-        return _forward(self.critic, views)[..., 0]
+        return _forward(self.critic, views)[:, 0]
 
     def gradients(self, loss: Tensor) -> Tensor:
-        """Set the gradient of `parameters`, and return it."""
+        """Laid out like `parameters`."""
         parts = torch.autograd.grad(loss, self._leaves, materialize_grads=True)
-        self.parameters.grad = torch.cat([x.flatten(1) for x in parts], dim=1)
-        return self.parameters.grad
+        return torch.cat([x.flatten(1) for x in parts], dim=1)
 
 
-def _forward(layers: Layers, values: Tensor) -> Tensor:
+class _Tanh(torch.autograd.Function):
+    """tanh(x) as 2·sigmoid(2x) − 1. torch's own tanh can cost more than the layer."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor) -> Tensor:
+        result = values.mul_(2).sigmoid_().mul_(2).sub_(1)
+        context.mark_dirty(values)
+        context.save_for_backward(result)
+        return result
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Any:
+        return torch.ops.aten.tanh_backward(gradient, *context.saved_tensors)
+
+
+def _forward(layers: Layers, inputs: Tensor) -> Tensor:
+    values = inputs.mT  # with samples last, narrow layers and the softmax vectorise too
     for weight, bias in layers[:-1]:
-        values = torch.baddbmm(bias, values, weight).tanh_()
+        values = _Tanh.apply(torch.baddbmm(bias, weight, values))  # type: ignore[no-untyped-call]
     weight, bias = layers[-1]
-    return torch.baddbmm(bias, values, weight)
+    return torch.baddbmm(bias, weight, values)
 
 
 def _initial_layers(
@@ -79,9 +95,7 @@ def _initial_layers(
     """Orthogonal weights and zero biases, in turn."""
     arrays = []
     for index, (inputs, outputs) in enumerate(pairwise(widths), start=2):
-        left, _, right = np.linalg.svd(
-            generator.normal(size=(inputs, outputs)), full_matrices=False
-        )
+        left, _, right = np.linalg.svd(generator.normal(size=(outputs, inputs)), False)
         gain = last_gain if index == len(widths) else math.sqrt(2)
-        arrays += [gain * left @ right, np.zeros((1, outputs))]
+        arrays += [gain * left @ right, np.zeros((outputs, 1))]
     return arrays

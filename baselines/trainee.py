@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from netgames.baselines.policy import FrozenPolicy
+from netgames.baselines.scaling import Scaling
 from netgames.baselines.trainers import DeepTrainer
-from netgames.core.arrays import Floats32
+from netgames.core.arrays import Floats, Floats32
 from netgames.core.information import Information
 from netgames.engine.arena import Arena, Side
 
@@ -18,6 +19,7 @@ class Post:
 
     def __init__(self, arena: Arena, side: Side, trainer: DeepTrainer, seed: int) -> None:
         self.arena, self.side, self.seed = arena, side, seed
+        self.scaling: Scaling | None = None
         self.steps = 0
         self.curve: list[tuple[int, float]] = []
         self.saved: dict[str, Any] | None = None
@@ -26,10 +28,10 @@ class Post:
         self.last_view: Floats32 | None = None
         """If the last round ended an episode, the `view` after it."""
         self._sees_state = Information.GLOBAL_STATE in trainer.needs
-        ranges = [role.reward_range if trainer.scales_rewards else (-1, 1) for role in side.roles]
+        ranges = [role.reward_range if trainer.is_scaled else (-1, 1) for role in side.roles]
         low, high = np.repeat(ranges, arena.copies, axis=0).T
         self._centre, self._scale = (low + high) / 2, 2 / np.where(high > low, high - low, 2)
-        self._earned = 0.0
+        self._trainer, self._earned = trainer, 0.0
 
     def entropy(self) -> np.random.SeedSequence:
         """Its own source of seeds, which no other seat's draws can change."""
@@ -37,16 +39,16 @@ class Post:
 
     def view(self) -> Floats32:
         """Each lane's observation, followed by the global state for a trainer that needs it."""
-        observations = self.side.observations()
-        if not self._sees_state:
-            return observations
-        states = np.tile(self.arena.world.state(), (len(self.side.seats), 1))
-        return np.concatenate([observations, states], axis=1)
+        views = self.side.observations()
+        if self._sees_state:
+            states = np.tile(self.arena.world.state(), (len(self.side.seats), 1))
+            views = np.concatenate([views, states], axis=1)
+        return views if self.scaling is None else self.scaling.apply(views)
 
     def record(self, is_over: bool) -> None:
         """Take in the round just played, before the arena is reset."""
         rewards = self.side.rewards()
-        self.rewards = ((rewards - self._centre) * self._scale).astype(np.float32)
+        self.rewards = self._shaped(rewards).astype(np.float32)
         self.last_view = self.view() if is_over else None
         self.steps += self.side.lanes
         self._earned += rewards.sum()
@@ -54,6 +56,12 @@ class Post:
             mean = self._earned / (self.side.lanes * self.arena.rounds)
             self.curve.append((self.steps, float(mean)))
             self._earned = 0.0
+
+    def _shaped(self, rewards: Floats) -> Floats:
+        if team := self._trainer.team:
+            by_seat = rewards.reshape(len(self.side.seats), -1)
+            rewards = (by_seat + team * (by_seat.mean(axis=0) - by_seat)).ravel()
+        return (rewards - self._centre) * self._scale
 
 
 class Trainee(ABC):

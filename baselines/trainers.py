@@ -31,14 +31,17 @@ class DeepTrainer(Trainer):
     """What `train` needs to know of every deep learner."""
 
     action_kinds: ClassVar[tuple[str, ...]] = ("discrete", "continuous")
-    scales_rewards: ClassVar[bool] = True
-    """Whether it sees the nominal reward range as [-1, 1], so that defaults suit any payoffs."""
+    is_scaled: ClassVar[bool] = False
+    """Whether it sees standardised observations, and the nominal reward range as [-1, 1]."""
 
     shared: bool = False
     """Whether seats of one kind that are given these same settings train one policy together."""
 
     lanes: Annotated[int, Field(ge=1, le=2**20)] = 256
     """Its seats times the copies of the environment. A mix runs the fewest copies that one asks."""
+
+    team: Probability = 0.0
+    """How much a shared policy's seats are paid their mean reward, in place of each its own."""
 
     def tuned(self, rules: Rules) -> Self:
         """The settings in force in an environment: those given, then the tuned, then defaults."""
@@ -50,6 +53,8 @@ class DeepTrainer(Trainer):
 
 
 class _Networks(DeepTrainer):
+    is_scaled = True
+
     gamma: Annotated[float, Field(ge=0, lt=1)] = 0.9
     """The discount. The end of an episode is a time limit, so values look past it."""
 
@@ -123,9 +128,7 @@ class Sb3Trainer(DeepTrainer):
 
 
 class OwnModel(Sb3Trainer):
-    """Your own stable-baselines3 model, which sees rewards as they are."""
-
-    scales_rewards = False
+    """Your own stable-baselines3 model, which sees observations and rewards as they are."""
 
     make: Callable[[Any], Any]
     """From a `VecEnv` to a new model, as in `lambda env: PPO("MlpPolicy", env)`."""

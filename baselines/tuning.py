@@ -1,20 +1,47 @@
 """Defaults tuned for each environment, by the class of trainer that they apply to."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from netgames.core.rules import Rules
 
-_ANYWHERE: dict[str, dict[str, Any]] = {
+Table: TypeAlias = dict[str, dict[str, Any]]
+
+_ANYWHERE: Table = {
     "_OffPolicy": {"steps": 100_000, "lanes": 64},
-    "RecurrentPpo": {"lanes": 64, "steps": 100_000, "rollout": 2048},
+    "RecurrentPpo": {"steps": 100_000, "lanes": 64, "rollout": 2048, "batch_size": 512},
 }
 
-_BY_ENVIRONMENT: dict[str, dict[str, dict[str, Any]]] = {
-    "interference_channel": {
-        "DeepTrainer": {"shared": True},
-        "_Networks": {"gamma": 0.5},
-        "PpoSettings": {"steps": 400_000, "lanes": 1024, "rollout": 8192, "batch_size": 1024},
+_SHARED: Table = {"DeepTrainer": {"shared": True}}
+
+_ADHOC: Table = _SHARED | {
+    "_Networks": {"gamma": 0.95},
+    "PpoSettings": {
+        "steps": 6_000_000,
+        "lanes": 896,
+        "rollout": 28_672,
+        "batch_size": 2048,
+        "epochs": 2,
     },
+}
+
+_BY_ENVIRONMENT: dict[str, Table] = {
+    "adhoc_connectivity": _ADHOC,
+    "adhoc_routing": _ADHOC,
+    "interference_channel": _SHARED
+    | {
+        "_Networks": {"gamma": 0.7, "team": 1.0},
+        "_OnPolicy": {"gae_lambda": 0.5},
+        "PpoSettings": {
+            "steps": 1_500_000,
+            "lanes": 2048,
+            "rollout": 8192,
+            "batch_size": 1024,
+            "epochs": 2,
+            "learning_rate": 0.01,
+        },
+    },
+    "language_game": _SHARED,
+    "rate_allocation": {"_Networks": {"gamma": 0.0}},
 }
 
 

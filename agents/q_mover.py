@@ -1,4 +1,4 @@
-"""A mover that learns which macro action to take from a few local features (Chang's slides 44-47)."""
+"""A mover that learns to choose macro actions from a few local features (Chang's slides 44-47)."""
 
 import math
 from os import PathLike
@@ -58,7 +58,7 @@ class QMover(Learner):
     """The table to start from, with a row for each situation and a column for each macro."""
 
     file: Path | None = None
-    """A table that `save` wrote, in place of `values`. With it, `rate` and `exploration` default to 0."""
+    """A table that `save` wrote. With it, `rate` and `exploration` default to 0."""
 
     rate: Probability = 0.05
     """The learning rate. At 0 the table is frozen."""
@@ -110,7 +110,7 @@ class QMover(Learner):
     def train(self, env: Any, *, episodes: int = 4000, rounds: int = 100, seed: int = 0) -> Self:
         """A frozen copy whose table all seats of `env` have learned together, on new layouts.
 
-        Each entry's learning rate falls with its visits. A frozen mover trains at the default rates.
+        An entry's learning rate falls with its visits. A frozen mover trains at the default rates.
         """
         rules = getattr(getattr(env, "unwrapped", env), "rules", env)
         if not isinstance(rules, Rules) or rules.name() != "adhoc_connectivity":

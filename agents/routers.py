@@ -23,7 +23,7 @@ class Router(Learner):
     needs: ClassVar[Information] = Information.OBSERVATIONS
 
     persistence: Rate = 0.5
-    """The probability of sending in the step after a failure. At 1, collisions may repeat forever."""
+    """The probability of sending just after a failure. At 1, collisions may repeat forever."""
 
     def chart(self, seat: Seat) -> adhoc.Chart:
         """The constants of the network. Any seat but a router's is refused."""

@@ -96,7 +96,8 @@ def _most_useful(bridges: list[Bridge], group_of: Ints, relays: int) -> list[Bri
     # Rows are padded with their first node; a group that repeats in a row counts once.
     ends = np.array([(*x.nodes, *x.nodes[:1] * (5 - len(x.nodes))) for x in bridges])
     costs = np.array([len(bridge.spots) for bridge in bridges])
-    sizes, groups, chosen = np.bincount(group_of), group_of[ends], []
+    sizes, groups = np.bincount(group_of), group_of[ends]
+    chosen: list[Bridge] = []
     while True:
         groups.sort(axis=1)
         joined = sizes[groups] * (np.diff(groups, prepend=-1) != 0)

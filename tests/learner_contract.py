@@ -19,6 +19,15 @@ class LearnerContract:
             assert strategies.min() >= 0
             np.testing.assert_allclose(strategies.sum(axis=-1), 1, atol=1e-9)
 
+    def test_recorded_strategies_are_those_that_were_played(self, arena):
+        env, lineup = arena
+        result = ng.play(env, lineup, rounds=1, seed=0, trace=True)
+        env.reset(seed=0)
+        for seat, agent in enumerate(make_agents(env, lineup)):
+            if result.strategies[seat].size and "observations" not in str(agent.learner.needs):
+                np.testing.assert_array_equal(result.strategies[seat][0], agent.strategy)
+                np.testing.assert_array_equal(result.trace.strategies[seat][0, 0], agent.strategy)
+
     def test_agents_repeat_play_and_reset_to_new(self, arena):
         env, lineup = arena
         trace = ng.play(env, lineup, rounds=ROUNDS, runs=37, seed=3, threads=1, trace=True).trace

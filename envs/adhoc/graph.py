@@ -8,6 +8,7 @@ import math
 from typing import TypeAlias
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from netgames.core.arrays import Floats, Ints
@@ -18,6 +19,7 @@ Indices: TypeAlias = NDArray[np.uint32]
 HOP_COST = 1 / 8
 """A hop costs this plus its length squared, so a relay pays on any hop of over half the range."""
 
+_WINDOW = 32
 _BUCKETS = 16  # of width HOP_COST: a power of two that spans the dearest hop
 
 
@@ -30,8 +32,8 @@ def squared_distance(places: Floats, a: int, b: int) -> float:
 def find_links(places: Floats, radius: float) -> tuple[Indices, Indices]:
     """`starts` and `ends`: the nodes within 1 of node i are `ends[starts[i] : starts[i + 1]]`."""
     nodes = len(places)
-    # Square cells at least 1 wide, inside a border of empty ones.
-    across = max(1, min(int(2 * radius), 2 * int(math.sqrt(nodes))))
+    # Sort the nodes into square cells, which are over 1 wide and have a border of empty ones.
+    across = max(1, min(int(1.999 * radius), 2 * int(math.sqrt(nodes))))
     side, scale = across + 2, across / (2 * radius)
     indices = np.zeros(3 * nodes + side * side + 3, np.uint32)
     cells, by_cell = indices[:nodes], indices[nodes:]
@@ -45,9 +47,15 @@ def find_links(places: Floats, radius: float) -> tuple[Indices, Indices]:
     for cell in range(len(bounds)):
         total += bounds[cell]
         bounds[cell] = total
+    in_order = np.full((2, nodes + _WINDOW), np.inf)
     for node in range(nodes):
         bounds[cells[node]] -= 1
-        by_cell[bounds[cells[node]]] = node
+        index = bounds[cells[node]]
+        by_cell[index], in_order[0, index], in_order[1, index] = (
+            node,
+            places[node, 0],
+            places[node, 1],
+        )
     # Nodes may crowd together, so the room for links is counted afresh.
     candidates = 0
     for node in range(nodes):
@@ -56,14 +64,21 @@ def find_links(places: Floats, radius: float) -> tuple[Indices, Indices]:
             candidates += int(bounds[left + 3]) - int(bounds[left])
     ends, count = np.empty(candidates, np.uint32), 0
     for node in range(nodes):
-        x, y = places[node, 0], places[node, 1]
+        x, y, first = places[node, 0], places[node, 1], 0
         for row in range(-1, 2):
             left = np.uint32(cells[node] + row * side - 1)
-            for index in range(bounds[left], bounds[left + 3]):
-                other = by_cell[index]
-                ends[np.uint32(count)] = other
-                is_near = (places[other, 0] - x) ** 2 + (places[other, 1] - y) ** 2 <= 1
-                count += is_near & (other != node)
+            first = max(first, int(bounds[left]))
+            # A whole window is tested at once, in vectors. It may well cover the next rows too.
+            while first < bounds[left + 3]:
+                near = 0
+                for bit in range(_WINDOW):
+                    at = np.uint64(first) + np.uint64(bit)
+                    near |= ((in_order[0, at] - x) ** 2 + (in_order[1, at] - y) ** 2 <= 1) << bit
+                while near:
+                    other = by_cell[np.uint32(first + trailing_zeros(near))]
+                    ends[np.uint32(count)] = other
+                    count, near = count + (other != node), near & (near - 1)
+                first += _WINDOW
         starts[node + 1] = count
     return starts, ends
 

@@ -106,7 +106,7 @@ class Network(World):
     def chart(self, seats: range) -> Feed:
         """One record, with the fields of `Chart`."""
         chart = self.rules.chart
-        return Feed(np.rec.fromrecords([tuple(chart)], names=chart._fields))
+        return Feed(np.array([tuple(chart)], dtype=list(adhoc.Chart.__annotations__.items())))
 
     @signal(Information.GLOBAL_STATE)
     def all_places(self, seats: range) -> Feed:

@@ -1,6 +1,6 @@
 """An ad-hoc network as text and as a picture."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def text(world: Network) -> str:
 
 def draw(world: Network, figure: "Figure") -> None:
     """Static nodes and links in the colour of their component, over the paths of the flows."""
-    from matplotlib.collections import LineCollection
+    from matplotlib.collections import LineCollection, PathCollection
     from matplotlib.patches import Circle
 
     rules, places, scene = world.rules, world.places[0], world.scene()
@@ -45,13 +45,14 @@ def draw(world: Network, figure: "Figure") -> None:
     colours = np.where(is_largest, _LARGEST, np.array(_OTHERS)[names % len(_OTHERS)])
     scale = min(1.3, max(0.15, 9 / len(places) ** 0.5))
 
-    def lines(ends: Ints, width: float, **style: object) -> None:
+    def lines(ends: Ints, width: float, **style: Any) -> None:
         segments = list(places[ends])
         axes.add_collection(LineCollection(segments, linewidths=width * scale, zorder=1, **style))
 
-    def dots(points: Floats, size: float | Floats, label: str, **style: object) -> None:
+    def dots(points: Floats, size: float | Floats, label: str, **style: Any) -> None:
         if len(points):
-            axes.scatter(*points.T, size * scale**2, label=label, linewidths=scale, **style)
+            x, y = points.T
+            axes.scatter(x, y, size * scale**2, label=label, linewidths=scale, **style)
 
     is_relayed = scene.links.max(axis=1, initial=0) >= static
     if len(rules.flow_pairs) or scene.backlogs is not None:
@@ -60,7 +61,7 @@ def draw(world: Network, figure: "Figure") -> None:
     lines(scene.links[is_relayed], 1.2, color=_MOBILE, alpha=0.7)
     if scene.backlogs is not None:
         dots(
-            places, 40 + 700 * scene.backlogs, "queue", color=_FAINT, alpha=0.35, edgecolors="none"
+            places, 900 * scene.backlogs**0.5, "queue", color=_FAINT, alpha=0.35, edgecolors="none"
         )
     dots(places[:static], 45, "static", c=colours[:static], edgecolors="white")
     dots(places[static:], 55, "mobile", color=_MOBILE, marker="D", edgecolors="white")
@@ -74,4 +75,7 @@ def draw(world: Network, figure: "Figure") -> None:
     for row, (name, value) in enumerate(figures.items()):
         figure.text(0.78, 0.95 - row * pitch, name, size=min(10, 120 * pitch), color=_FAINT)
         figure.text(0.78, 0.94 - row * pitch, value, size=150 * pitch, color=_INK, va="top")
-    figure.legend(loc="lower left", bbox_to_anchor=(0.76, 0.01), frameon=False, fontsize=9)
+    key = figure.legend(loc="lower left", bbox_to_anchor=(0.76, 0.01), frameon=False, fontsize=9)
+    for handle in key.legend_handles:
+        if isinstance(handle, PathCollection):
+            handle.set_sizes([50])

@@ -1,4 +1,4 @@
-"""What routers are told. Each kernel serves the routers from `first` on, with a lane for each run."""
+"""What routers are told. Each kernel serves the routers from `first` on, in every run."""
 
 import numpy as np
 
@@ -138,7 +138,7 @@ def count_hops(
     distances: Floats32,
     hops: Floats,
 ) -> None:
-    """`distances[run, receiver]` are searched for when first needed, and kept until links change."""
+    """`distances[run, receiver]` are found when first needed, and kept until links change."""
     runs, nodes, width = ports.shape
     frontier = np.empty(nodes, np.int64)
     hops[:] = np.inf

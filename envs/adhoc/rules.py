@@ -30,6 +30,8 @@ MAX_LINK_VISITS = 5 * 10**7
 
 _RADII = 1e-3, 1e3  # in radio ranges; in a wider disk float32 observations would blur the links
 
+_FLOWS = 3  # the default, which shrinks to fit a tiny network
+
 Pairs = tuple[tuple[int, int], ...]
 
 
@@ -59,7 +61,7 @@ class AdhocRules(Rules):
     """Stay, north, south, east and west; a vector, cut to length 1; or stay, explore, plug,
     maintain, leave and bridge."""
 
-    flows: Annotated[int, Field(ge=0)] | Pairs = 3
+    flows: Annotated[int, Field(ge=0)] | Pairs = _FLOWS
     """(source, receiver) pairs of static nodes, or how many of the last ones send to node 0."""
 
     neighbour_slots: Annotated[int, Field(ge=5, le=64)] = 6
@@ -92,11 +94,8 @@ class AdhocRules(Rules):
                 raise ValueError("positions must be spread over between 1e-100 and 1e100.")
         if isinstance(self.flows, tuple):
             self._check_pairs("flow", self.flows)
-        elif isinstance(self.flows, int) and self.flows >= static:
-            if "flows" in self.changed_parameters():
-                raise ValueError(
-                    f"{static} static nodes have room for {static - 1} flows to node 0."
-                )
+        elif isinstance(self.flows, int) and self.flows >= max(static, _FLOWS + 1):
+            raise ValueError(f"{static} static nodes have room for {static - 1} flows to node 0.")
         if not _RADII[0] <= self.radius <= _RADII[1]:
             raise ValueError(
                 f"the disk's radius is {self.radius:.3g} radio ranges; it must be between "

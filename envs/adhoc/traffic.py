@@ -51,6 +51,7 @@ class RoutingWorld(Network):
         radio = self.actions, self.places, self._noise, rules.interference, rules.loss
         pay = self._is_selfish, rules.effort, rules.load
         demand = rules.flow_pairs, rules.static_nodes, rules.load, rules.lifetime
+        motion: list[Step] = [*self.move, *self.sense, relink] if self.move else []
         self.step += [
             packets.transmit(
                 self.actions,
@@ -64,7 +65,7 @@ class RoutingWorld(Network):
             packets.hand_over(
                 *radio, *pay, self.round, losses, in_flight, self._deeds, *books, self.rewards
             ),
-            *([*self.move, *self.sense, relink] if self.move else []),
+            *motion,
             packets.renew(self.places, *demand, self.round, arrivals, in_flight[0], *books),
         ]
 
@@ -137,7 +138,7 @@ class RoutingWorld(Network):
         nodes, ends = self.rules.nodes, self.places[0, links]
         sizes = np.unique(name_components(nodes, links), return_counts=True)[1]
         mean_hop = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1).mean()
-        return sizes @ (sizes - 1) / (nodes * (nodes - 1)), len(sizes), mean_hop
+        return float(sizes @ (sizes - 1)) / (nodes * (nodes - 1)), len(sizes), mean_hop
 
     @cached_property
     def _distances(self) -> Floats32:

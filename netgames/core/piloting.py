@@ -206,7 +206,7 @@ def _maintain(seen: Floats32, slots: int, mind: Floats) -> tuple[float, float]:
     x, y, anchors, mobile = _centre(seen, slots, ANCHOR)
     is_drifting = mind[TENURE] <= _DRIFTING
     if is_drifting and not mobile:
-        # Drifting within reach of its anchors, it may find a third component, or free another relay.
+        # Drifting within reach of its anchors, it may find a third component or free a relay.
         angle = 2 * math.pi * _chance(mind, _SPELL, 2)
         x, y = math.cos(angle), math.sin(angle)
     elif is_drifting and mobile < anchors:

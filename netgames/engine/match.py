@@ -1,6 +1,6 @@
 """Learners seated in one world."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -50,8 +50,11 @@ class Match:
         self._watched.append(self.world.feed(signal, seats))
         return self._watched[-1]
 
-    def round(self, *, frozen: bool = False) -> list[Step]:
-        """The steps of one round. Frozen learners react, but do not learn."""
+    def round(self, *, frozen: bool = False, recording: Iterable[Step] = ()) -> list[Step]:
+        """The steps of one round. Frozen learners react, but do not learn.
+
+        `recording` comes before learning, which may change a strategy in place.
+        """
         feedback = [step for player in self.players for step in player.after_round]
         feedback += [step for feed in self._watched for step in feed.after_round]
         rules = [player.rule for player in self.players]
@@ -59,6 +62,7 @@ class Match:
             *(step for player in self.players for step in player.choose),
             self.world.advance,
             *dict.fromkeys(feedback),  # feeds are shared, and once is enough
+            *recording,
             *(
                 step
                 for rule in rules

@@ -1,6 +1,7 @@
 """Recorders that hold play against the stage game: regrets, equilibrium gaps, welfare anchors."""
 
 from collections.abc import Hashable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from netgames.core.arrays import Array, Floats, Ints
 from netgames.core.kernel import kernel
 from netgames.core.program import Step
 from netgames.core.stage import StageWorld
-from netgames.engine.recorders import count_actions
+from netgames.engine.recorders import tally_actions
 from netgames.engine.shards import Bench, Recorder, Tap
 from netgames.errors import InputError
 
@@ -38,8 +39,9 @@ def record_regrets(bench: Bench) -> Tap:
 def record_nash_gaps(bench: Bench) -> Tap:
     """The Nash gaps of the last round's strategies and of the actions' empirical frequencies."""
     world = _tabular_world(bench)
-    players = bench.match.players
-    counts, steps = zip(*(count_actions(bench, player.seat) for player in players), strict=True)
+    counts, strategies, steps = zip(
+        *(tally_actions(bench, x) for x in bench.match.players), strict=True
+    )
     gaps = bench.memory.scratch(2, world.runs)
 
     def by_seat(batches: Sequence[Array]) -> list[Floats]:
@@ -48,10 +50,11 @@ def record_nash_gaps(bench: Bench) -> Tap:
 
     def summarise() -> None:
         tables = world.payoff_tables()
-        gaps[0] = _nash_gap(tables, by_seat([np.asarray(x.strategy) for x in players]))
+        gaps[0] = _nash_gap(tables, by_seat(strategies))
         gaps[1] = _nash_gap(tables, by_seat([count / bench.rounds for count in counts]))
 
-    return Tap(steps, {"nash_gap": gaps[0], "average_nash_gap": gaps[1]}, after_shard=[summarise])
+    per_run: dict[Hashable, Array] = {"nash_gap": gaps[0], "average_nash_gap": gaps[1]}
+    return Tap(list(chain(*steps)), per_run, after_shard=[summarise])
 
 
 def record_anchors(bench: Bench) -> Tap:

@@ -10,7 +10,7 @@ from netgames.core.arrays import Array, Floats, Ints
 from netgames.core.kernel import kernel
 from netgames.core.program import Step
 from netgames.core.rules import Rules
-from netgames.core.seat import Seat
+from netgames.engine.player import Player
 from netgames.engine.shards import Bench, Tap
 
 CURVE_POINTS = 64
@@ -69,18 +69,21 @@ def record_actions(bench: Bench) -> Tap:
     steps: list[Step] = []
     per_run: dict[Hashable, Array] = {}
     for player in bench.match.players:
-        seat, strategy = player.seat, player.strategy
-        if not isinstance(strategy, tuple):
-            counts, step = count_actions(bench, seat)
-            steps.append(step)
+        if (seat := player.seat).actions:
+            counts, last, more_steps = tally_actions(bench, player)
+            steps += more_steps
             per_run["action_counts", seat.seats] = by_run(counts, seat.seats)
-            per_run["strategies", seat.seats] = by_run(strategy, seat.seats)
+            per_run["strategies", seat.seats] = by_run(last, seat.seats)
     return Tap(steps, per_run)
 
 
-def count_actions(bench: Bench, seat: Seat) -> tuple[Ints, Step]:
+def tally_actions(bench: Bench, player: Player) -> tuple[Ints, Floats, list[Step]]:
+    """Action counts and the last round's strategy, as (actions, lanes), with their steps."""
+    seat, rounds = player.seat, bench.match.world.round
     counts = bench.memory.state(seat.actions, seat.lanes, dtype=np.int64)
-    return counts, _count(seat.action, counts)
+    last = bench.memory.scratch(seat.actions, seat.lanes)
+    keep = _keep_at(np.ravel(player.strategy), rounds, bench.rounds, last.ravel())
+    return counts, last, [_count(seat.action, counts), keep]
 
 
 def record_trace(bench: Bench) -> Tap:
@@ -160,6 +163,12 @@ def _count(actions: Ints, counts: Ints) -> None:
     else:
         for lane in range(len(actions)):
             counts[actions[lane], lane] += 1
+
+
+@kernel
+def _keep_at(values: Floats, rounds: Ints, when: int, kept: Floats) -> None:
+    for index in range(len(values) if rounds[0] == when else 0):
+        kept[index] = values[index]
 
 
 @kernel

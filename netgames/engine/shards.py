@@ -78,7 +78,7 @@ class _Worker:
         self.bench = Bench(self.match, setup.rounds, Memory("The recording"), np.array([runs]))
         self.taps = [recorder(self.bench) for recorder in recorders]
         recording = (step for tap in self.taps for step in tap.after_round)
-        self.round = Program([*self.match.round(), *recording])
+        self.round = Program(self.match.round(recording=recording))
         self.per_run = {key: array for tap in self.taps for key, array in tap.per_run.items()}
         self.totals = {key: array for tap in self.taps for key, array in tap.totals.items()}
         self.rounds_done = 0

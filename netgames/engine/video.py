@@ -3,10 +3,11 @@
 import io
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from netgames.core.arrays import Array
 from netgames.core.atomic import write_atomically
 from netgames.core.checks import checked_count
 from netgames.engine.agent import make_agent
@@ -14,16 +15,13 @@ from netgames.engine.lineup import LineupLike, rules_of, seat_learners
 from netgames.envs.parallel import RulesEnv
 from netgames.errors import InputError
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
 MAX_FRAMES = 300
 """After the first. A longer episode is filmed at evenly spaced rounds."""
 
 MAX_FILMED_ROUNDS = 10**7
 
 _FRAME_MS, _FIRST_MS, _LAST_MS = 80, 1000, 2500
-_COLOURS = 128
+_COMMON_COLOURS, _COVERING_COLOURS = 32, 160
 
 
 def film(
@@ -45,32 +43,42 @@ def film(
     agents = [make_agent(learner, stage, name, seed=seed) for learner, name in seated]
     filmed = set(np.linspace(0, rounds, MAX_FRAMES + 1).round().tolist())
     observations, _ = stage.reset(seed=seed)
-    frames = [_shoot(stage)]
+    frames = [np.asarray(stage.render())]
     while stage.agents:
         actions = {agent.name: agent.act(observations[agent.name]) for agent in agents}
         observations, rewards, *_ = stage.step(actions)
         for agent in agents:
             agent.observe(rewards[agent.name], observations[agent.name])
         if stage.cycles in filmed:
-            frames.append(_shoot(stage))
+            frames.append(np.asarray(stage.render()))
     write_atomically(path, _encode(frames))
 
 
-def _shoot(stage: RulesEnv) -> "Image":
+def _palette(frames: list[Array]) -> Array:
+    """The commonest colours exactly, since they fill areas, and others that cover all the rest."""
     from PIL import Image
 
-    return Image.fromarray(np.asarray(stage.render()))
-
-
-def _encode(frames: list["Image"]) -> bytes:
-    from PIL import Image
-
-    # With one palette and no dithering, what stands still is the same in every frame, and is
-    # stored once.
     samples = Image.fromarray(np.concatenate(frames[:: max(1, len(frames) // 8)]))
-    palette = samples.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (x.quantize(palette=palette, dither=Image.Dither.NONE) for x in frames)
-    durations = [_FIRST_MS, *[_FRAME_MS] * (len(rest) - 1), _LAST_MS]
+    counted = sorted(samples.getcolors(2**24) or (), reverse=True)
+    covering = samples.quantize(_COVERING_COLOURS, Image.Quantize.MAXCOVERAGE).getpalette()
+    common = [colour for _, colour in counted[:_COMMON_COLOURS]]
+    return np.concatenate([np.array(common), np.reshape(covering or (), (-1, 3))]).astype(np.uint8)
+
+
+def _encode(frames: list[Array]) -> bytes:
+    """With one palette, what stands still is the same in every frame, and is stored once."""
+    from PIL import Image
+    from scipy.cluster.vq import vq
+
+    palette, images = _palette(frames), []
+    for frame in frames:
+        # Pillow's own search for the nearest colour is coarse enough to tint a background.
+        codes = frame @ np.array([1 << 16, 1 << 8, 1], np.uint32)
+        _, first, where = np.unique(codes, return_index=True, return_inverse=True)
+        nearest = vq(frame.reshape(-1, 3)[first].astype(float), palette.astype(float))[0]
+        images.append(Image.fromarray(nearest.astype(np.uint8)[where]))
+        images[-1].putpalette(palette.tobytes())
+    durations = [_FIRST_MS, *[_FRAME_MS] * (len(frames) - 2), _LAST_MS]
     gif = io.BytesIO()
-    first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    images[0].save(gif, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
     return gif.getvalue()

@@ -10,6 +10,7 @@ from netgames.core.arrays import Floats, Ints
 from netgames.core.checks import checked_count
 from netgames.core.kernel import kernel
 from netgames.core.learner import Learner
+from netgames.core.plane import spanning_tree
 from netgames.core.program import Program
 from netgames.core.streams import seed_key
 from netgames.engine.lineup import LearnerLike, as_learner, rules_of
@@ -61,14 +62,14 @@ def smallest_mobile_fraction(
     threads = available_cores() if threads is None else checked_count("threads", threads, 1024)
     static = rules.static_nodes
     # A relay is within range of at most five components, so it removes at most four.
-    fewest = [-(-(count - 1) // 4) for count in _count_components(rules, layouts, key)]
-    needed = np.where(np.equal(fewest, 0), 0.0, np.nan)
+    fewest = -(-(np.array(_count_components(rules, layouts, key)) - 1) // 4)
+    needed = np.where(fewest == 0, 0.0, np.nan)
     most = min(round(static * MOST_MOBILE / (1 - MOST_MOBILE)), MAX_NODES)
     stopped: list[bool] = []
     with ThreadPoolExecutor(threads) as pool:
         try:
             for movers in range(max(1, min(fewest)), most + 1):
-                pending = [x for x in np.flatnonzero(np.isnan(needed)) if fewest[x] <= movers]
+                pending = np.flatnonzero(np.isnan(needed) & (fewest <= movers)).tolist()
                 shares = [pending[i::threads] for i in range(min(threads, len(pending)))]
                 tries = (
                     pool.submit(_Trial(rules, movers, learner).connected, key, share, stopped)
@@ -80,7 +81,7 @@ def smallest_mobile_fraction(
                     break
         finally:
             stopped.append(True)
-    return needed / (static + needed)
+    return np.asarray(needed / (static + needed))
 
 
 def slide_48(
@@ -143,8 +144,6 @@ def _layouts(rules: AdhocConnectivity, layouts: int, key: np.uint64) -> Iterable
 
 
 def _count_components(rules: AdhocConnectivity, layouts: int, key: np.uint64) -> list[int]:
-    from netgames.core.plane import spanning_tree
-
     edges = (points[spanning_tree(points)] for points in _layouts(rules, layouts, key))
     return [1 + int((np.linalg.norm(x[:, 0] - x[:, 1], axis=1) > 1).sum()) for x in edges]
 

@@ -68,7 +68,7 @@ class TestEveryRegisteredLearner(LearnerContract):
 def test_some_environment_takes_it(learner):
     seatings = (
         (env, {role.name: "uniform" for role in env.rules.roles} | {seated.name: learner})
-        for env in map(ng.make, ENVS)
+        for env in (*map(ng.make, ENVS), ng.make("adhoc_connectivity", actions="macro"))
         for seated in env.rules.roles
     )
     assert any(accepts_arena(learner, x) for x in ARENAS) or any(accepts(*x) for x in seatings)

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -30,6 +31,11 @@ SIZES = {
     "network_formation": [{}, {"nodes": 6}],
     "rate_allocation": [{}],
 }
+# For learners that need a particular game, or macro actions.
+SPECIAL = [
+    ("matrix_game", [{}]),
+    ("adhoc_connectivity", [x | {"actions": "macro"} for x in SIZES["adhoc_connectivity"]]),
+]
 
 
 def stepping(env):
@@ -103,21 +109,20 @@ def env_row(name, parameters):
 
 
 def seating(learner):
-    """The first environment that has a role for the learner, and a lineup with it in that role."""
-    for name in sorted(ENVS, key=lambda name: name != "matrix_game"):
-        for role in ng.make(name).rules.roles:
-            for parameters in (SIZES[name], [{}]):
-                envs = [ng.make(name, max_cycles=ROUNDS, **x) for x in parameters]
-                lineups = [
-                    [learner if x.name == role.name else "uniform" for x in env.rules.seat_roles]
-                    for env in envs
-                ]
-                try:
-                    for env, lineup in zip(envs, lineups, strict=True):
-                        ng.play(env, lineup, rounds=1)
-                except ng.InputError:
-                    continue
-                return name, list(zip(envs, lineups, strict=True))
+    """The first environment that has a role for the learner, with its lineup at each size."""
+    venues = [("matrix_game", SIZES["matrix_game"]), *SPECIAL, *SIZES.items()]
+    for name, sizes in venues:
+        envs = [ng.make(name, max_cycles=ROUNDS, **parameters) for parameters in sizes]
+        for role in envs[0].rules.roles:
+            lineups = [
+                [learner if x.name == role.name else "uniform" for x in env.rules.seat_roles]
+                for env in envs
+            ]
+            tables = list(zip(envs, lineups, strict=True))
+            with suppress(ng.InputError):
+                for env, lineup in tables:
+                    ng.play(env, lineup, rounds=1)
+                return name, tables
     raise LookupError(f"No environment takes {learner}.")
 
 

@@ -84,7 +84,7 @@ def find_links(places: Floats, radius: float) -> tuple[Indices, Indices]:
 
 
 # The rows of a forest: a depth-first search from the first node of each component.
-ROOT, SIZE, _RANK, _BLOCK, _FIRST, _PARENT, _LOW, _CURSOR, _ORDER, FOREST_ROWS = range(10)
+ROOT, SIZE, IS_JOINT, _RANK, _BLOCK, _FIRST, _PARENT, _LOW, _CURSOR, _ORDER, FOREST_ROWS = range(11)
 
 
 @inline
@@ -93,7 +93,7 @@ def grow_forest(starts: Indices, ends: Indices, static: int, forest: Indices) ->
     static nodes of its component."""
     nodes, visited = forest.shape[1], 0
     for node in range(nodes):
-        forest[_RANK, node] = 0
+        forest[_RANK, node] = forest[IS_JOINT, node] = 0
         forest[_CURSOR, node] = starts[node]
         forest[_FIRST, node], forest[SIZE, node] = node, node < static
     for first in range(nodes):
@@ -128,6 +128,7 @@ def grow_forest(starts: Indices, ends: Indices, static: int, forest: Indices) ->
         parent = forest[_PARENT, node]
         is_cut_off = forest[_LOW, node] >= forest[_RANK, parent]
         forest[_BLOCK, node] = node if is_cut_off else forest[_BLOCK, parent]
+        forest[IS_JOINT, parent] |= is_cut_off
 
 
 @inline
@@ -161,13 +162,10 @@ def find_paths(places: Floats, starts: Indices, ends: Indices, receiver: int) ->
             for link in range(starts[node], starts[node + 1]):
                 other = ends[link]
                 cost = base + HOP_COST + squared_distance(places, node, other)
-                is_better, into = cost < costs[other], int(cost / HOP_COST) & (_BUCKETS - 1)
-                costs[other] = min(cost, costs[other])
-                # Arithmetic, because branches here would be mispredicted half of the time.
-                next_hops[other] += is_better * (node - next_hops[other])
-                behind[link] = heads[into]
-                heads[into] += is_better * (link - heads[into])
-                waiting += is_better
+                if cost < costs[other]:
+                    into = int(cost / HOP_COST) & (_BUCKETS - 1)
+                    costs[other], next_hops[other] = cost, node
+                    behind[link], heads[into], waiting = heads[into], link, waiting + 1
         if not waiting:
             return next_hops
         while heads[bucket] < 0:

@@ -9,6 +9,7 @@ from netgames.core.arrays import Floats, Floats32, Ints
 from netgames.core.kernel import inline, kernel
 from netgames.envs.adhoc.graph import (
     FOREST_ROWS,
+    IS_JOINT,
     ROOT,
     SIZE,
     Indices,
@@ -56,8 +57,8 @@ def survey(
         reports[_CONNECTIVITY, run] = pairs / (static * (static - 1))
         reports[_COMPONENTS, run] = components
         reports[_MEAN_HOP, run] = _follow_flows(here, starts, ends, forest, flows, traffic)
-        for node in range(static, nodes):
-            own = seen[node - static, run]
+        for mover in range(len(seen)):
+            own, node = seen[mover, run], np.uint32(static + mover)
             own[adhoc.X], own[adhoc.Y] = here[node, 0] / radius, here[node, 1] / radius
             neighbours = ends[starts[node] : starts[node + 1]]
             _listen(here, static, node, neighbours, forest, traffic, slots, ranks, own)
@@ -102,6 +103,12 @@ def _follow_flows(
 
 
 @inline
+def _rank(places: Floats, static: int, node: int, other: int) -> int:
+    nearness = int(squared_distance(places, node, other) * 2.0**39) << _NODE_BITS
+    return (other >= static) * _IS_MOBILE + nearness + other
+
+
+@inline
 def _listen(
     places: Floats,
     static: int,
@@ -117,22 +124,25 @@ def _listen(
 
     An anchor is the first neighbour, in that order, of each component that has a static node.
     """
-    keys, best_of, top = ranks[0], ranks[1], ranks[2]
+    best_of, names, top = ranks[0], ranks[1], ranks[2]
+    # Most nodes hold nothing together, and then the first neighbour is the only anchor.
+    is_joint, root = forest[IS_JOINT, node], forest[ROOT, node]
+    for index in range(len(neighbours) if is_joint else 0):
+        other = neighbours[index]
+        names[other] = component_without(forest, node, other)
+        name = np.uint64(names[other])
+        best_of[name] = min(best_of[name], _rank(places, static, node, other))
+    top[:slots] = _UNRANKED
+    anchors = int(not is_joint and root < static)
     for index in range(len(neighbours)):
         other = neighbours[index]
-        nearness = int(squared_distance(places, node, other) * 2.0**39) << _NODE_BITS
-        keys[index] = (other >= static) * _IS_MOBILE + nearness + other
-        name = np.uint32(component_without(forest, node, other))
-        best_of[name] = min(best_of[name], keys[index])
-    top[:slots] = _UNRANKED
-    anchors = 0
-    for index in range(len(neighbours)):
-        name = np.uint32(component_without(forest, node, neighbours[index]))
-        is_best = best_of[name] == keys[index]
-        best_of[name] = max(best_of[name], is_best * _UNRANKED)  # clean for the next node
-        is_anchor = is_best & (name < static)
-        anchors += is_anchor
-        key = keys[index] + (not is_anchor) * _IS_PLAIN
+        key = _rank(places, static, node, other)
+        if is_joint:
+            name = np.uint64(names[other])
+            is_anchor = best_of[name] == key and names[other] < static
+            if best_of[name] == key:
+                best_of[name] = _UNRANKED  # clean for the next node
+            anchors, key = anchors + is_anchor, key + (not is_anchor) * _IS_PLAIN
         for slot in range(slots):
             top[slot], key = min(top[slot], key), max(top[slot], key)
 
@@ -143,8 +153,8 @@ def _listen(
     heard = own[adhoc.OWN_FEATURES :]
     heard[: slots * adhoc.SLOT_FEATURES] = 0
     for slot in range(min(slots, len(neighbours))):
-        other, at = top[slot] & ((1 << _NODE_BITS) - 1), slot * adhoc.SLOT_FEATURES
-        first = component_without(forest, node, other)
+        other, at = top[slot] & ((1 << _NODE_BITS) - 1), np.uint32(slot * adhoc.SLOT_FEATURES)
+        first = names[other] if is_joint else root
         heard[at + adhoc.HEARD] = 1
         heard[at + adhoc.DX] = places[other, 0] - places[node, 0]
         heard[at + adhoc.DY] = places[other, 1] - places[node, 1]

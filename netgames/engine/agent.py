@@ -190,9 +190,14 @@ class Agent:
 
     def _see(self, observation: Any) -> None:
         shape = self._observation.shape[1:]
-        if np.shape(observation) != shape or not np.isfinite(observation).all():
+        try:
+            values = np.asarray(observation, dtype=np.float32)
+        except (TypeError, ValueError):
+            values = np.empty(0, np.float32)
+        # A dot product is the quickest way to meet any NaN or infinity.
+        if values.shape != shape or not math.isfinite(values.dot(values)):
             raise InputError(
                 f"The observation of {self.name} must be finite and of shape {shape}, "
                 f"not {observation!r}."
             )
-        self._observation[0] = observation
+        self._observation[0] = values

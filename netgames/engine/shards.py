@@ -22,6 +22,7 @@ from netgames.engine.match import Match
 _COMPILED_SHARD_BYTES = 2**19
 _PYTHON_SHARD_BYTES = 2**23  # Python steps cost microseconds each, whatever their size
 _LARGEST_SHARD_BYTES = 2**25
+_THREADED_BYTES = 2**25  # a job that goes over less memory than this ends before a thread starts
 _VECTOR_RUNS = 32  # loops over fewer runs than this are not vectorised in full
 _CHUNK_SECONDS = 0.05  # between looks at Ctrl-C and the progress bar
 
@@ -81,6 +82,8 @@ class _Worker:
         self.round = Program(self.match.round(recording=recording))
         self.per_run = {key: array for tap in self.taps for key, array in tap.per_run.items()}
         self.totals = {key: array for tap in self.taps for key, array in tap.totals.items()}
+        lasting = sum(array.nbytes for array in self.totals.values())
+        self.bytes_per_run = (self.match.bytes + self.bench.memory.bytes - lasting) // runs
         self.rounds_done = 0
         self._chunk = 1
 
@@ -128,6 +131,8 @@ def record(
         name: np.empty((setup.runs, *array.shape[1:]), array.dtype)
         for name, array in probe.per_run.items()
     }
+    if probe.bytes_per_run * setup.runs * setup.rounds < _THREADED_BYTES:
+        threads = 1
     size = _shard_size(probe, threads)
     shards = range(0, setup.runs, size)
     count = min(threads, len(shards))
@@ -158,8 +163,7 @@ def record(
 
 
 def _shard_size(probe: _Worker, threads: int) -> int:
-    lasting = sum(array.nbytes for array in probe.totals.values())
-    per_run = probe.match.bytes + probe.bench.memory.bytes - lasting
+    per_run = probe.bytes_per_run
     budget = _COMPILED_SHARD_BYTES if probe.round.is_compiled else _PYTHON_SHARD_BYTES
     fitting = max(budget // per_run, min(_VECTOR_RUNS, _LARGEST_SHARD_BYTES // per_run), 1)
     runs = probe.setup.runs

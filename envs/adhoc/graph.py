@@ -1,7 +1,6 @@
 """The radio graph of one run: its links, what holds it together, and the paths of its flows.
 
-Each takes time in proportion to the nodes and links. Indices are unsigned, which spares Numba the
-check for negative ones.
+Each takes time in proportion to the nodes and links.
 """
 
 import math
@@ -21,6 +20,13 @@ HOP_COST = 1 / 8
 
 _WINDOW = 32
 _BUCKETS = 16  # of width HOP_COST: a power of two that spans the dearest hop
+_OPEN, _SOUGHT, _CLOSED = -1, -2, 0
+
+
+@inline
+def unsigned(index: int) -> int:
+    """Indexing with this spares Numba the check for a negative index."""
+    return np.uint32(index)  # type: ignore[return-value]
 
 
 @inline
@@ -60,13 +66,13 @@ def find_links(places: Floats, radius: float) -> tuple[Indices, Indices]:
     candidates = 0
     for node in range(nodes):
         for row in range(-1, 2):
-            left = np.uint32(cells[node] + row * side - 1)
+            left = unsigned(cells[node] + row * side - 1)
             candidates += int(bounds[left + 3]) - int(bounds[left])
     ends, count = np.empty(candidates, np.uint32), 0
     for node in range(nodes):
         x, y, first = places[node, 0], places[node, 1], 0
         for row in range(-1, 2):
-            left = np.uint32(cells[node] + row * side - 1)
+            left = unsigned(cells[node] + row * side - 1)
             first = max(first, int(bounds[left]))
             # A whole window is tested at once, in vectors. It may well cover the next rows too.
             while first < bounds[left + 3]:
@@ -75,8 +81,8 @@ def find_links(places: Floats, radius: float) -> tuple[Indices, Indices]:
                     at = np.uint64(first) + np.uint64(bit)
                     near |= ((in_order[0, at] - x) ** 2 + (in_order[1, at] - y) ** 2 <= 1) << bit
                 while near:
-                    other = by_cell[np.uint32(first + trailing_zeros(near))]
-                    ends[np.uint32(count)] = other
+                    other = by_cell[unsigned(first + trailing_zeros(near))]
+                    ends[unsigned(count)] = other
                     count, near = count + (other != node), near & (near - 1)
                 first += _WINDOW
         starts[node + 1] = count
@@ -99,7 +105,7 @@ def grow_forest(starts: Indices, ends: Indices, static: int, forest: Indices) ->
     for first in range(nodes):
         if forest[_RANK, first]:
             continue
-        root = node = parent = np.uint32(first)
+        root = node = parent = unsigned(first)
         while True:
             if not forest[_RANK, node]:
                 forest[_ORDER, visited] = node
@@ -143,34 +149,43 @@ def component_without(forest: Indices, node: int, neighbour: int) -> int:
 
 
 @inline
-def find_paths(places: Floats, starts: Indices, ends: Indices, receiver: int) -> Ints:
-    """Each node's next hop on its cheapest path to `receiver`, if it has one.
+def find_paths(places: Floats, starts: Indices, ends: Indices, flows: Ints, receiver: int) -> Ints:
+    """The next hops on the cheapest paths to `receiver`, from its sources in `flows`.
 
     This is Dijkstra's search with buckets for a heap: no hop is cheaper than a bucket is wide, so
     the nodes in one cannot improve on each other.
     """
     nodes = len(places)
     costs = np.full(nodes, np.inf)
-    table = np.full(2 * nodes + _BUCKETS, -1)
-    next_hops, is_open, heads = table[:nodes], table[nodes:], table[2 * nodes :]
+    table = np.full(2 * nodes + _BUCKETS, _OPEN)
+    next_hops, status, heads = table[:nodes], table[nodes:], table[2 * nodes :]
     behind = np.empty(starts[nodes], np.int32)  # each bucket is a linked list of links
+    sought = 0
+    for flow in range(len(flows)):
+        if flows[flow, 1] == receiver and status[flows[flow, 0]] == _OPEN:
+            status[flows[flow, 0]], sought = _SOUGHT, sought + 1
     costs[receiver] = 0
-    node, bucket, waiting = np.uint32(receiver), 0, 0
+    node, bucket, waiting = unsigned(receiver), 0, 0
     while True:
-        if is_open[node]:
-            is_open[node], base = 0, costs[node]
+        if status[node] != _CLOSED:
+            sought -= status[node] == _SOUGHT
+            status[node], base = _CLOSED, costs[node] + HOP_COST
+            x, y = places[node, 0], places[node, 1]
             for link in range(starts[node], starts[node + 1]):
                 other = ends[link]
-                cost = base + HOP_COST + squared_distance(places, node, other)
-                if cost < costs[other]:
-                    into = int(cost / HOP_COST) & (_BUCKETS - 1)
-                    costs[other], next_hops[other] = cost, node
-                    behind[link], heads[into], waiting = heads[into], link, waiting + 1
-        if not waiting:
+                cost = base + (places[other, 0] - x) ** 2 + (places[other, 1] - y) ** 2
+                is_better, into = cost < costs[other], int(cost / HOP_COST) & (_BUCKETS - 1)
+                costs[other] = min(cost, costs[other])
+                # Arithmetic, because branches here would be mispredicted half of the time.
+                next_hops[other] += is_better * (node - next_hops[other])
+                behind[link] = heads[into]
+                heads[into] += is_better * (link - heads[into])
+                waiting += is_better
+        if not (waiting and sought):
             return next_hops
         while heads[bucket] < 0:
             bucket = (bucket + 1) & (_BUCKETS - 1)
-        head = np.uint32(heads[bucket])
+        head = unsigned(heads[bucket])
         node, heads[bucket], waiting = ends[head], behind[head], waiting - 1
 
 
@@ -179,7 +194,7 @@ def list_hops(places: Floats, radius: float, flows: Ints, taken: Ints) -> None:
     """Set `taken[flow, node]` to the next hop, for the nodes on each flow's path."""
     starts, ends = find_links(places, radius)
     for flow in range(len(flows)):
-        node, next_hops = flows[flow, 0], find_paths(places, starts, ends, flows[flow, 1])
+        node, next_hops = flows[flow, 0], find_paths(places, starts, ends, flows, flows[flow, 1])
         while next_hops[node] >= 0:
             taken[flow, node] = next_hops[node]
             node = next_hops[node]

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from netgames.core import adhoc
 from netgames.core.arrays import Floats, Ints
+from netgames.core.checks import checked_count
 from netgames.core.information import Information
 from netgames.core.rules import Role, Rules
 from netgames.core.spec import Positive, RealArray
@@ -93,6 +94,7 @@ class AdhocRules(Rules):
             if not 1e-100 < np.abs(self.positions - self.positions[0]).max() < 1e100:
                 raise ValueError("positions must be spread over between 1e-100 and 1e100.")
         if isinstance(self.flows, tuple):
+            checked_count("the number of flows", len(self.flows) or 1, MAX_NODES)
             self._check_pairs("flow", self.flows)
         elif isinstance(self.flows, int) and self.flows >= max(static, _FLOWS + 1):
             raise ValueError(f"{static} static nodes have room for {static - 1} flows to node 0.")

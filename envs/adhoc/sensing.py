@@ -18,6 +18,7 @@ from netgames.envs.adhoc.graph import (
     find_paths,
     grow_forest,
     squared_distance,
+    unsigned,
 )
 
 REPORTS = ("connectivity", "components", "mean_hop")
@@ -58,7 +59,7 @@ def survey(
         reports[_COMPONENTS, run] = components
         reports[_MEAN_HOP, run] = _follow_flows(here, starts, ends, forest, flows, traffic)
         for mover in range(len(seen)):
-            own, node = seen[mover, run], np.uint32(static + mover)
+            own, node = seen[mover, run], unsigned(static + mover)
             own[adhoc.X], own[adhoc.Y] = here[node, 0] / radius, here[node, 1] / radius
             neighbours = ends[starts[node] : starts[node + 1]]
             _listen(here, static, node, neighbours, forest, traffic, slots, ranks, own)
@@ -82,7 +83,7 @@ def _follow_flows(
         if forest[ROOT, source] != forest[ROOT, receiver]:
             continue
         if receiver != searched:
-            next_hops, searched = find_paths(places, starts, ends, receiver), receiver
+            next_hops, searched = find_paths(places, starts, ends, flows, receiver), receiver
         lengths, hops, node = 0.0, 0, source
         while node != receiver:
             lengths += math.sqrt(squared_distance(places, node, next_hops[node]))
@@ -130,7 +131,7 @@ def _listen(
     for index in range(len(neighbours) if is_joint else 0):
         other = neighbours[index]
         names[other] = component_without(forest, node, other)
-        name = np.uint64(names[other])
+        name = unsigned(names[other])
         best_of[name] = min(best_of[name], _rank(places, static, node, other))
     top[:slots] = _UNRANKED
     anchors = int(not is_joint and root < static)
@@ -138,12 +139,12 @@ def _listen(
         other = neighbours[index]
         key = _rank(places, static, node, other)
         if is_joint:
-            name = np.uint64(names[other])
+            name = unsigned(names[other])
             is_anchor = best_of[name] == key and names[other] < static
             if best_of[name] == key:
                 best_of[name] = _UNRANKED  # clean for the next node
             anchors, key = anchors + is_anchor, key + (not is_anchor) * _IS_PLAIN
-        for slot in range(slots):
+        for slot in range(min(index + 1, slots)):
             top[slot], key = min(top[slot], key), max(top[slot], key)
 
     own[adhoc.CROWD] = len(neighbours) / (len(neighbours) + 4)
@@ -153,7 +154,7 @@ def _listen(
     heard = own[adhoc.OWN_FEATURES :]
     heard[: slots * adhoc.SLOT_FEATURES] = 0
     for slot in range(min(slots, len(neighbours))):
-        other, at = top[slot] & ((1 << _NODE_BITS) - 1), np.uint32(slot * adhoc.SLOT_FEATURES)
+        other, at = top[slot] & ((1 << _NODE_BITS) - 1), unsigned(slot * adhoc.SLOT_FEATURES)
         first = names[other] if is_joint else root
         heard[at + adhoc.HEARD] = 1
         heard[at + adhoc.DX] = places[other, 0] - places[node, 0]

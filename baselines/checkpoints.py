@@ -36,16 +36,20 @@ def save_policy(policy: Policy, path: str | PathLike[str]) -> None:
     write_checkpoint(Checkpoint(policy, {}, {}), path)
 
 
-def write_checkpoint(checkpoint: Checkpoint, path: str | PathLike[str]) -> None:
-    require_deep()
-    import torch
-
-    policy = checkpoint.policy
+def check_savable(policy: object) -> None:
     if not isinstance(policy, Policy):
         raise InputError(
             f"Cannot save {policy}: a checkpoint holds no code, so only the built-in kinds of "
             "network fit in one."
         )
+
+
+def write_checkpoint(checkpoint: Checkpoint, path: str | PathLike[str]) -> None:
+    require_deep()
+    import torch
+
+    policy = checkpoint.policy
+    check_savable(policy)
     if Path(path).suffix != CHECKPOINT_SUFFIX:
         raise InputError(f"The name of a checkpoint must end in {CHECKPOINT_SUFFIX}: {path}.")
     network = policy.network

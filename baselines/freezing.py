@@ -12,13 +12,16 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.dqn.policies import DQNPolicy
 from stable_baselines3.sac.policies import SACPolicy
+from stable_baselines3.td3.policies import TD3Policy
 from torch import Tensor, distributions, nn
 
-from netgames.baselines.network import Head, Layer, Network
+from netgames.baselines.network import Activation, Head, Layer, Network
 from netgames.baselines.policy import FrozenPolicy, Policy
 from netgames.core.learner import Normal, Rule
 from netgames.core.seat import Seat
 from netgames.errors import InputError
+
+_ACTIVATIONS: dict[object, Activation] = {nn.Tanh: "tanh", nn.ReLU: "relu"}
 
 
 def as_policy(model: BaseAlgorithm | nn.Module) -> FrozenPolicy:
@@ -27,7 +30,7 @@ def as_policy(model: BaseAlgorithm | nn.Module) -> FrozenPolicy:
         return TorchPolicy(module=_copied(model), label=type(model).__name__)
     if not isinstance(model, BaseAlgorithm):
         raise InputError(f"Expected a stable-baselines3 model or a torch module, not {model!r}.")
-    if model.get_vec_normalize_env() is not None and model.get_vec_normalize_env().norm_obs:  # type: ignore[union-attr]
+    if (normaliser := model.get_vec_normalize_env()) is not None and normaliser.norm_obs:
         raise InputError("A model that was trained on normalised observations cannot be frozen.")
     about: dict[str, Any] = {"label": type(model).__name__, "trained_steps": model.num_timesteps}
     if (network := _plain_network(model.policy)) is None:
@@ -50,22 +53,28 @@ def _side_by_side(*layers: Layer) -> Layer:
     return Layer(*map(np.concatenate, zip(*layers, strict=True)))
 
 
+def _layer_of(linear: Any) -> Layer:
+    return as_layer(linear.weight, linear.bias)
+
+
 def _plain_network(policy: Any) -> Network | None:
     """The actor of one of SB3's own multilayer perceptrons; `None` for any other architecture."""
     is_built_in = type(policy).__module__.startswith(("stable_baselines3.", "sb3_contrib."))
     if not is_built_in or policy.features_extractor_class is not FlattenExtractor:
         return None
+    if policy.activation_fn not in _ACTIVATIONS:
+        return None
     head: Head
     lstm = None
     if isinstance(policy, DQNPolicy):
         *body, last = policy.q_net.q_net
-        head, output = "greedy", as_layer(last.weight, last.bias)
+        head, output = "greedy", _layer_of(last)
     elif isinstance(policy, SACPolicy) and not policy.actor.use_sde:
         body, ends = [*policy.actor.latent_pi], (policy.actor.mu, policy.actor.log_std)
-        head, output = "squashed", _side_by_side(*(as_layer(x.weight, x.bias) for x in ends))  # type: ignore[arg-type]
+        head, output = "squashed", _side_by_side(*map(_layer_of, ends))
     elif hasattr(policy, "mlp_extractor") and not getattr(policy, "use_sde", False):
-        body, last = [*policy.mlp_extractor.policy_net], policy.action_net
-        head, output = "softmax", as_layer(last.weight, last.bias)
+        body = [*policy.mlp_extractor.policy_net]
+        head, output = "softmax", _layer_of(policy.action_net)
         if isinstance(policy.action_space, Box):
             head, output = "gaussian", with_deviation(output, policy.log_std)
         if (cell := getattr(policy, "lstm_actor", None)) is not None:
@@ -75,11 +84,8 @@ def _plain_network(policy: Any) -> Network | None:
             lstm = as_layer(weight, cell.bias_ih_l0 + cell.bias_hh_l0)
     else:
         return None
-    activation = {nn.Tanh: "tanh", nn.ReLU: "relu"}.get(policy.activation_fn)
-    if activation is None:
-        return None
-    layers = [as_layer(x.weight, x.bias) for x in body[::2]]
-    return Network((*layers, output), activation, head, lstm)  # type: ignore[arg-type]
+    layers = (*map(_layer_of, body[::2]), output)
+    return Network(layers, _ACTIVATIONS[policy.activation_fn], head, lstm)
 
 
 def _copied(module: nn.Module) -> nn.Module:
@@ -93,7 +99,8 @@ class _Sb3Module(nn.Module):
         super().__init__()
         policy: Any = model.policy
         is_actor_critic = hasattr(policy, "get_distribution") and not hasattr(policy, "lstm_actor")
-        if not (isinstance(policy, DQNPolicy) or (is_actor_critic and not policy.squash_output)):
+        is_deterministic = isinstance(policy, DQNPolicy | TD3Policy)
+        if not (is_deterministic or (is_actor_critic and not policy.squash_output)):
             raise InputError(
                 f"Cannot freeze this {type(model).__name__}: wrap its actor in a torch module that "
                 "maps observations to actions."
@@ -101,13 +108,14 @@ class _Sb3Module(nn.Module):
         # The policy keeps its last distribution, whose tensors are part of a graph.
         parts: Iterable[Any] = vars(getattr(policy, "action_dist", self)).values()
         kept = {id(x): None for x in parts if isinstance(x, distributions.Distribution)}
-        kept[id(policy.optimizer)] = None
         self.policy = copy.deepcopy(policy, kept).cpu().eval()
 
     def forward(self, observations: Tensor) -> Any:
         if isinstance(self.policy, DQNPolicy):
             values = self.policy.q_net(observations)
             return (values == values.amax(dim=1, keepdim=True)).log()
+        if isinstance(self.policy, TD3Policy):
+            return torch.from_numpy(self.policy.predict(observations.numpy())[0])
         return self.policy.get_distribution(observations).distribution
 
 

@@ -39,7 +39,7 @@ def borrowed_torch(threads: int) -> Iterator[None]:
     generators, before = GlobalGenerators.current(), torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             yield
     finally:
         torch.set_num_threads(before)

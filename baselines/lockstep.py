@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
+from netgames.baselines.checkpoints import check_savable
 from netgames.baselines.generators import borrowed_torch
 from netgames.baselines.plan import Course, Plan
 from netgames.baselines.policy import FrozenPolicy, Policy
@@ -53,7 +54,7 @@ class _Session:
         self._policies: dict[Post, FrozenPolicy] = {}
         self._arenas = []
         for seed in seeds:
-            saved = [records and records.saved(seed, course) for course in plan.courses]
+            saved = [records.saved(seed, x) if records else None for x in plan.courses]
             arena = plan.arena(sum(x.policy.trained_steps for x in saved if x))
             arena.reset(seed)
             self._arenas.append(arena)
@@ -65,6 +66,10 @@ class _Session:
                     post.curve = list(checkpoint.policy.curve)
                 self._courses[post] = course
         self._active = self._enrol()
+        for trainee in self._active:  # find out now if the outcome could not be kept
+            policy = trainee.policy(0)
+            if records is not None:
+                check_savable(policy)
 
     def _enrol(self) -> list[Trainee]:
         trainees: list[Trainee] = []

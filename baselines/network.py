@@ -99,7 +99,8 @@ class Network:
         seats = np.repeat(seat.seats, seat.lanes // len(seat.seats))
         streams, point = seat.scratch(dtype=np.uint64), seat.scratch(*space.shape)
         steps.append(_private_streams(seat.public_draw, seats, streams))
-        steps.append(_draw_squashed(mean, deviation, space.low, space.high, streams, point))
+        low, high = space.low.astype(np.float32), space.high.astype(np.float32)
+        steps.append(_draw_squashed(mean, deviation, low, high, streams, point))
         return Interval(point, point), steps
 
 

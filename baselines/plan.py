@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames.baselines.scaling import Scaling
+from netgames.baselines.scaling import Scaling, moments_of
 from netgames.baselines.trainee import Post
 from netgames.baselines.trainers import DeepTrainer, Ippo, Sb3Trainer
 from netgames.core.information import Information
@@ -58,13 +58,16 @@ class Plan:
         copies, rounds = -(-_PILOT_LANES // len(everyone)), min(self.rounds, _PILOT_ROUNDS)
         sides = [course.seats for course in scaled]
         arena = Arena(self.rules, sides, everyone, copies, rounds, first_run=TRAINING_RUNS // 2)
-        posts = [Post(arena, side, x.trainer, 0) for side, x in zip(arena.sides, scaled, strict=True)]
+        posts = [
+            Post(arena, side, x.trainer, 0) for side, x in zip(arena.sides, scaled, strict=True)
+        ]
         arena.reset(0)
-        views = [[post.view() for post in posts]]
-        while not arena.step():
-            views.append([post.view() for post in posts])
-        samples = map(np.concatenate, zip(*views, strict=True))
-        return {x.name: Scaling.of(seen) for x, seen in zip(scaled, samples, strict=True)}
+        moments = [np.zeros((2, self._features(course))) for course in scaled]
+        for _ in range(rounds):
+            for total, post in zip(moments, posts, strict=True):
+                total += moments_of(post.view()) / rounds
+            arena.step()
+        return {x.name: Scaling.of(total) for x, total in zip(scaled, moments, strict=True)}
 
     def bytes_per_seed(self) -> int:
         """Roughly, for the experience and the weights with their gradients and moments."""

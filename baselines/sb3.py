@@ -72,7 +72,8 @@ class Sb3Trainee(Trainee):
             model.set_parameters(post.saved, device=model.device)
             model.num_timesteps = post.steps
             if isinstance(model, OffPolicyAlgorithm):
-                model.learning_starts += post.steps  # its replay buffer starts empty
+                refill = min(model.learning_starts, (trainer.steps - post.steps) // 2)
+                model.learning_starts = post.steps + refill  # its replay buffer starts empty
         self._generators = GlobalGenerators.current()
         self._coroutine = env.coroutine = greenlet(self._learn)
 

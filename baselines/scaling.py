@@ -10,10 +10,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from netgames.baselines.network import Layer, Network
-from netgames.core.arrays import Floats32
+from netgames.core.arrays import Floats, Floats32
 
 _LEAST_DEVIATION = 0.1
 """Features lie in [-1, 1]. One that random play hardly moves may still vary under a good policy."""
+
+
+def moments_of(views: Floats32) -> Floats:
+    """(2, features): each feature's mean, and the mean of its square."""
+    return np.array([x.mean(axis=0, dtype=float) for x in (views, views**2)])
 
 
 class Scaling(NamedTuple):
@@ -21,8 +26,9 @@ class Scaling(NamedTuple):
     factor: Floats32
 
     @classmethod
-    def of(cls, samples: Floats32) -> Self:
-        mean, deviation = samples.mean(axis=0, dtype=float), samples.std(axis=0, dtype=float)
+    def of(cls, moments: Floats) -> Self:
+        """From the mean of `moments_of` over batches of one size."""
+        mean, deviation = moments[0], np.sqrt(np.maximum(moments[1] - moments[0] ** 2, 0))
         factor = 1 / np.maximum(deviation, _LEAST_DEVIATION)
         return cls(mean.astype(np.float32), factor.astype(np.float32))
 

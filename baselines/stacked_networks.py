@@ -42,7 +42,7 @@ class ActorCritics:
         rows = np.array([np.concatenate([x.ravel() for x in arrays]) for arrays in initial])
         self.parameters = torch.tensor(rows, dtype=torch.float32, device=device)
         """(policies, count): one tensor, so that clipping and Adam are one operation each."""
-        parts = self.parameters.split([x.size for x in initial[0]], dim=1)
+        parts = torch.split(self.parameters, [x.size for x in initial[0]], dim=1)
         self._leaves = [
             part.view(len(rows), *array.shape).detach().requires_grad_()
             for part, array in zip(parts, initial[0], strict=True)

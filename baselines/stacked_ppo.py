@@ -131,7 +131,9 @@ class StackedPpo(Trainee):
 
     @torch.no_grad()
     def _values(self, views: Tensor) -> Tensor:
-        return torch.cat([self.networks.values(x) for x in views.split(self._piece, dim=1)], dim=1)
+        return torch.cat(
+            [self.networks.values(x) for x in torch.split(views, self._piece, dim=1)], dim=1
+        )
 
     def _outputs(self, views: Tensor, penalties: Tensor) -> Tensor:
         outputs = self.networks.outputs(views)
@@ -150,9 +152,9 @@ class StackedPpo(Trainee):
     def _minibatches(self, experience: Experience) -> Iterator[Experience]:
         samples = experience.returns.shape[1]
         orders = [i * samples + x.permutation(samples) for i, x in enumerate(self._generators)]
-        for chosen in self._stack(orders).split(self.trainer.even_batch(samples), dim=1):
+        for chosen in torch.split(self._stack(orders), self.trainer.even_batch(samples), dim=1):
             rows = (x.flatten(0, 1).index_select(0, chosen.flatten()) for x in experience)
-            batch = Experience(*(x.unflatten(0, chosen.shape) for x in rows))
+            batch = Experience(*(torch.unflatten(x, 0, chosen.shape) for x in rows))
             if chosen.shape[1] > 1:
                 spread, mean = torch.std_mean(batch.advantages, dim=1, keepdim=True)
                 batch = batch._replace(advantages=(batch.advantages - mean) / (spread + 1e-8))
@@ -171,7 +173,7 @@ class StackedPpo(Trainee):
     def _descend(self, batch: Experience) -> None:
         gradients = torch.zeros_like(self.networks.parameters)
         totals = torch.zeros_like(self._mean_losses)
-        for piece in zip(*(x.split(self._piece, dim=1) for x in batch), strict=True):
+        for piece in zip(*(torch.split(x, self._piece, dim=1) for x in batch), strict=True):
             losses = self._losses(Experience(*piece)) / batch.returns.shape[1]
             gradients += self.networks.gradients((self._loss_weights @ losses).sum())
             totals += losses.detach()

@@ -61,11 +61,11 @@ class Post:
         if team := self._trainer.team:
             by_seat = rewards.reshape(len(self.side.seats), -1)
             rewards = (by_seat + team * (by_seat.mean(axis=0) - by_seat)).ravel()
-        return (rewards - self._centre) * self._scale
+        return np.asarray((rewards - self._centre) * self._scale)
 
 
 class Trainee(ABC):
-    """Trains a policy for each of its posts, one round at a time, so that several can take turns."""
+    """Trains a policy for each of its posts a round at a time, so that several can take turns."""
 
     def __init__(self, trainer: DeepTrainer, posts: Sequence[Post]) -> None:
         self.trainer, self.posts = trainer, posts

@@ -31,6 +31,9 @@ _BY_ENVIRONMENT: dict[str, Table] = {
     | {
         "_Networks": {"gamma": 0.7, "team": 1.0},
         "_OnPolicy": {"gae_lambda": 0.5},
+        "_OffPolicy": {"steps": 500_000, "lanes": 512, "steps_per_update": 128, "gamma": 0.5},
+        "A2c": {"steps": 1_000_000},
+        "RecurrentPpo": {"steps": 200_000, "lanes": 256},
         "PpoSettings": {
             "steps": 1_500_000,
             "lanes": 2048,
@@ -41,7 +44,17 @@ _BY_ENVIRONMENT: dict[str, Table] = {
         },
     },
     "language_game": _SHARED,
-    "rate_allocation": {"_Networks": {"gamma": 0.0}},
+    # Near a threshold a bid's worth is 1% of its noise, which only large batches average out.
+    "rate_allocation": {
+        "_Networks": {"gamma": 0.0},
+        "PpoSettings": {
+            "steps": 1_000_000,
+            "lanes": 512,
+            "rollout": 8192,
+            "batch_size": 2048,
+            "epochs": 2,
+        },
+    },
 }
 
 

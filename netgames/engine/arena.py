@@ -48,7 +48,8 @@ def split_seats(
         named = assign_seats(rules, opponents)
     if agents is not None:
         names = agents if isinstance(agents, list | tuple) else [agents]
-        held = list(assign_seats(rules, dict.fromkeys(map(str, names))))
+        chosen: dict[int, bool] = assign_seats(rules, dict.fromkeys(map(str, names), True))
+        held = list(chosen)
         if not held:
             raise InputError("agents must name at least one agent or role.")
     elif opponents is None or isinstance(opponents, Mapping):
@@ -100,10 +101,10 @@ class Side:
         discrete = [] if isinstance(self.action_space, Box) else batches
         self._masks = [match.watch("action_mask", x).values.T for x in discrete]
         self._rewards = [lanes_of(world.rewards, x) for x in batches]
-        played = world.actions if discrete else world.controls[..., : self.action_space.shape[0]]
-        self._played, self._rows = played, np.array(seats)
+        self._shape = (self.lanes, *(self.action_space.shape or ()))
+        self._played: Array = world.actions if discrete else world.controls[..., : self._shape[1]]
+        self._rows = np.array(seats)
         self._count = rules.action_counts[seats[0]]
-        self._shape = (self.lanes, *self.action_space.shape)
 
     def observations(self) -> Floats32:
         """(lanes, features)"""
@@ -141,7 +142,7 @@ class Side:
             lane = int(is_valid.argmin())
             agent = self.world.rules.agents[self.seats[lane // self.world.runs]]
             raise InputError(f"Invalid action {values[lane]} for {agent}: it must be in {space}.")
-        self._played[self._rows] = values.reshape(len(self.seats), -1, *space.shape)
+        self._played[self._rows] = values.reshape(len(self.seats), -1, *self._shape[1:])
 
     def place_one(self, action: Any) -> None:
         """`place` for a side of one lane, with a short cut for the common case."""

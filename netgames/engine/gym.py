@@ -84,7 +84,7 @@ class _OneSeat:
         return side.observations(), infos
 
 
-class SeatEnv(_OneSeat, gymnasium.Env[Floats32, Any]):
+class SeatEnv(_OneSeat, gymnasium.Env[Array, Any]):
     """The episodes that follow `reset(seed=s)` are runs 0, 1, 2, ... of `play` with seed s.
 
     Args:

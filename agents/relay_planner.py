@@ -1,5 +1,7 @@
 """The centralised yardstick for movers."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from netgames.agents.movers import head_for, mover_chart
@@ -10,7 +12,13 @@ from netgames.core.kernel import kernel
 from netgames.core.learner import Learner, Rule
 from netgames.core.seat import Seat
 
-_MISS_COST = 1e6  # for each range by which a mover's lattice of compass moves misses a spot
+if TYPE_CHECKING:
+    from netgames.agents.steiner import Bridge
+
+MAX_PLANNED_NODES = 5000
+
+_MISS_COST = 1e9  # more than any travel
+_AROUND = np.mgrid[-1:2, -1:2].reshape(2, -1).T
 
 
 class RelayPlanner(Learner):
@@ -29,6 +37,8 @@ class RelayPlanner(Learner):
             raise seat.refuse("it steers for itself, so it needs compass or velocity actions")
         if chart.roaming_nodes:
             raise seat.refuse("it plans once, so it needs static nodes that do not roam")
+        if places.shape[1] > MAX_PLANNED_NODES:
+            raise seat.refuse(f"it plans for at most {MAX_PLANNED_NODES:,} nodes")
         targets = seat.state(2, initial=np.nan, episodic=True)
         first = seat.seats.start - chart.routers
 
@@ -54,16 +64,31 @@ def _assign(layout: Floats, chart: adhoc.Chart) -> Floats:
     bridges = plan_bridges(layout[: chart.static_nodes], len(movers))
     if not bridges:
         return movers
-    spots = np.concatenate([bridge.spots for bridge in bridges])
-    ways = spots[:, np.newaxis] - movers
-    costs = (ways**2).sum(axis=-1)  # squares, so that the last arrives early
-    if chart.movement == adhoc.COMPASS:
-        slack = np.array([[bridge.slack] for bridge in bridges for _ in bridge.spots])
-        misses = np.linalg.norm(ways - chart.speed * np.round(ways / chart.speed), axis=-1)
-        costs += _MISS_COST * np.maximum(misses - slack, 0)
+    posts = [(bridge, spot) for bridge in bridges for spot in bridge.spots]
+    stands, costs = np.empty((len(posts), *movers.shape)), np.empty((len(posts), len(movers)))
+    # Travel is squared, so that the last mover arrives early.
+    for row, (bridge, spot) in enumerate(posts):
+        if chart.movement == adhoc.VELOCITY:
+            stands[row], costs[row] = spot, ((spot - movers) ** 2).sum(axis=1)
+        else:
+            stands[row], misses = _snap(layout, bridge, spot, movers, chart.speed)
+            costs[row] = np.abs(stands[row] - movers).sum(axis=1) ** 2 + _MISS_COST * (misses > 0)
     taken, takers = linear_sum_assignment(costs)
-    movers[takers] = spots[taken]
+    movers[takers] = stands[taken, takers]
     return movers
+
+
+def _snap(
+    layout: Floats, bridge: "Bridge", spot: Floats, movers: Floats, speed: float
+) -> tuple[Floats, Floats]:
+    """Compass moves keep to a lattice: each mover's best point near `spot`, and its miss."""
+    options = movers + speed * (np.round((spot - movers) / speed) + _AROUND[:, np.newaxis])
+    if len(bridge.spots) == 1:
+        ends = layout[list(bridge.nodes), np.newaxis, np.newaxis]
+        misses = np.linalg.norm(options - ends, axis=-1).max(axis=0) - 1
+    else:
+        misses = np.linalg.norm(options - spot, axis=-1) - bridge.slack
+    return options[misses.argmin(axis=0), np.arange(len(movers))], misses.min(axis=0)
 
 
 @kernel

@@ -127,6 +127,9 @@ class AdhocRouting(AdhocRules):
         wiring[np.arange(degrees.max()) < degrees[:, np.newaxis]] = ends[:, 1]
         return wiring
 
+    def _link_visits(self) -> float:
+        return super()._link_visits() if self.links is None else 2 * len(self.links)
+
     def _coordinates(self) -> Floats | None:
         nodes = np.arange(self.static_nodes)
         if self.topology == "grid":

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MAX_NODES = 10_000
 """Static nodes, and mobile ones."""
 
-MAX_LINK_VISITS = 5 * 10**7
+MAX_LINK_VISITS = 5 * 10**6
 """The links of evenly spread nodes, times the receivers of flows: the work of one step."""
 
 _RADII = 1e-3, 1e3  # in radio ranges; in a wider disk float32 observations would blur the links
@@ -103,12 +103,15 @@ class AdhocRules(Rules):
                 f"the disk's radius is {self.radius:.3g} radio ranges; it must be between "
                 f"{_RADII[0]:g} and {_RADII[1]:g}."
             )
-        links = self.nodes**2 / max(self.radius, 1) ** 2
-        if (visits := links * max(len(set(self.flow_pairs[:, 1])), 1)) > MAX_LINK_VISITS:
+        if (visits := self._link_visits()) > MAX_LINK_VISITS:
             raise LimitError(
                 f"A step would visit about {visits:,.0f} links; the limit is {MAX_LINK_VISITS:,}. "
                 "Use fewer nodes or receivers, or a shorter range."
             )
+
+    def _link_visits(self) -> float:
+        links = self.nodes**2 / max(self.radius, 1) ** 2
+        return links * max(len(set(self.flow_pairs[:, 1])), 1)
 
     def _check_pairs(self, kind: str, pairs: Pairs) -> None:
         last = self.static_nodes - 1

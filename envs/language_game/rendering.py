@@ -36,11 +36,11 @@ def draw(rules: "LanguageGame", world: World, figure: "Figure") -> None:
     axes, size = figure.add_axes((0.01, 0.03, 0.6, 0.87)), min(200, 4000 / rules.population)
     if len(rules.edges) <= _MOST_EDGES:
         axes.add_collection(LineCollection(list(places[rules.edges]), colors="0.8", zorder=0))
-    axes.scatter(*places.T, s=size, color="0.7")
+    axes.scatter(places[:, 0], places[:, 1], s=size, color="0.7")
     for rank, (language, count) in enumerate(_commonest(world)):
         label = _describe(rules, language, count).replace(": ", "\n")
-        speakers = places[world.actions[:, 0] == language]
-        axes.scatter(*speakers.T, s=size, color=f"C{rank}", label=label)
+        x, y = places[world.actions[:, 0] == language].T
+        axes.scatter(x, y, s=size, color=f"C{rank}", label=label)
     if world.round[0]:
         figure.legend(loc="center left", bbox_to_anchor=(0.6, 0.5), frameon=False, labelspacing=1)
     axes.set_aspect("equal")

@@ -108,7 +108,8 @@ class SelfAssembly(Spec):
 
     def chain(self) -> PerturbedChain:
         """The exact chain. A state lists the assemblies, each by the nodes that it has."""
-        return mutation_chain(((0,),) * self.atoms, self._moves, f"Assembly of {self.atoms} atoms")
+        start: Parts = ((0,),) * self.atoms
+        return mutation_chain(start, self._moves, f"Assembly of {self.atoms} atoms")
 
     def _moves(self, parts: Parts) -> Iterator[tuple[Parts, float, float]]:
         parent_of = dict(enumerate(self.target, start=1))

@@ -48,10 +48,13 @@ class Chain:
         graph: Graph,
         with_rare_moves: Graph,
         approximations: Sequence[str],
+        obstacles: Sequence[str],
     ) -> None:
         self.game, self.learners, self.graph = game, tuple(learners), graph
         self.approximations = tuple(approximations)
         """A sentence for each way in which the chain is not exact."""
+        self.obstacles = tuple(obstacles)
+        """A sentence for each reason why more than a millionth is unexplored."""
         self._with_rare_moves = with_rare_moves
 
     @property
@@ -104,7 +107,7 @@ class Chain:
         if outcome not in self.outcomes:
             raise InputError(f"Expected one of this chain's outcomes, not {outcome!r}.")
         graph, states = self.graph, self.outcome_states[outcome]
-        entering = graph.moves[:, states].sum(axis=1)
+        entering: Floats = graph.moves[:, states].sum(axis=1)
         ends = graph.solve(graph.is_transient, entering)
         conforms = graph.is_transient & np.isin(graph.joints, graph.joints[states])
         has_begun = graph.solve(conforms, entering)
@@ -115,7 +118,7 @@ class Chain:
         graph = self._with_rare_moves
         mass, forwards, lost = graph.start, graph.moves.T.tocsr(), 0.0
         for _ in range(checked_count("round", round, MAX_STEPPED_ROUNDS)):
-            before, mass = mass, forwards @ mass
+            before, mass = mass, np.asarray(forwards @ mass)
             lost += float(before @ graph.lost)
             if np.array_equal(mass, before) and not mass @ graph.lost:
                 break

@@ -1,15 +1,15 @@
 """The perturbed chains of learners that form conventions, built from the learners' own code."""
 
 import numpy as np
-from scipy import sparse
 
 from netgames.agents.adaptive_play import AdaptivePlay
 from netgames.agents.best_response import SpatialAdaptivePlay
 from netgames.analysis.explorer import Explorer
 from netgames.analysis.markov import Matrix, closed_classes
-from netgames.analysis.stability import MAX_STATES, PerturbedChain, check_states
+from netgames.analysis.stability import MAX_STATES, PerturbedChain
 from netgames.core.learner import Learner
 from netgames.core.limits import MAX_ROUNDS
+from netgames.errors import LimitError
 from netgames.games import Game, GameLike, load_game
 from netgames.solvers import SolverError
 from netgames.solvers.payoffs import losses
@@ -51,13 +51,16 @@ def logit_chain(game: GameLike) -> PerturbedChain:
     possible = transitions(float(np.abs(game.payoffs).max()) + 1).tocoo()
     before, after = (np.array(np.unravel_index(x, game.action_counts)) for x in possible.coords)
     movers = (before != after).argmax(axis=0)
-    costs = sparse.csr_array((losses(game.payoffs)[movers, *after], possible.coords))
-    return PerturbedChain(transitions, list(np.ndindex(game.action_counts)), costs)
+    possible.data = losses(game.payoffs)[movers, *after]
+    return PerturbedChain(transitions, list(np.ndindex(game.action_counts)), possible)
 
 
 def _explore(game: Game, learner: Learner) -> Explorer:
     explorer = Explorer(game, [learner] * game.players, MAX_STATES, MAX_ROUNDS)
     explorer.plant(explorer.initial_state[np.newaxis])
     explorer.grow(0.0, rarest=0.0)
-    check_states(MAX_STATES + explorer.is_full, f"The chain of {learner.name()}")
+    if explorer.is_full:
+        raise LimitError(
+            f"The chain of {learner.name()} is past the limit of {MAX_STATES:,} states."
+        )
     return explorer

@@ -138,7 +138,7 @@ class Dynamics(Spec):
         state = np.concatenate([self._state(start), np.zeros(free), frame.ravel()])
         accuracy = np.where(np.arange(len(state)) < size, 1e-11, 1e-7)
         end = _integrate(field, state, np.array([0, _checked_duration(duration)]), accuracy)[-1]
-        return -np.sort(-end[size : size + free]) / duration
+        return np.sort(end[size : size + free] / duration)[::-1]
 
     def poincare_section(
         self, start: ProfileLike, duration: float, normal: ArrayLike, offset: float = 0.0
@@ -207,7 +207,7 @@ def _settle(field: fields.Field, start: Floats) -> Floats:
     basis = field.basis
     if not np.abs(field.velocity(start)).max():
         return start
-    shift = root(
+    shift = root(  # type: ignore[call-overload]
         lambda x: field.velocity(start + basis @ x) @ basis,
         np.zeros(basis.shape[1]),
         jac=lambda x: field.jacobian(start + basis @ x),

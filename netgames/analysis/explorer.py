@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import get_args
 
 import numpy as np
@@ -35,7 +36,7 @@ from netgames.games import Game
 
 MAX_JOINT_ACTIONS = 1024
 
-_EDGES_PER_STATE = 16
+_EDGES_PER_STATE, _SAMPLED = 16, 512
 _IN_TURN, _AT_RANDOM = map(get_args(Revision).index, ("sequential", "random"))
 
 
@@ -125,13 +126,26 @@ class Explorer:
         self._nodes["mass"][: self.progress["nodes"]] = 1 / len(roots)
         self._lanes["edge"] = len(roots)
 
-    def grow(self, threshold: float, rarest: float = RARE) -> None:
-        """Follow every edge that carries `threshold` of the mass, but for moves below `rarest`."""
+    def grow(self, threshold: float, rarest: float = RARE) -> int:
+        """Follow, and count, the edges that carry `threshold` of the mass by moves of `rarest`."""
         self.progress["threshold"], self.progress["rarest"] = threshold, rarest
-        self.progress["cursor"], self.progress["lanes"] = self._roots, 1
+        self.progress["cursor"], self.progress["followed"] = self._roots, 0
         self._grow.run(1)
         while self.progress["lanes"]:
             self._grow.run(self._repeats)
+        return int(self.progress["followed"])
+
+    def restless_learners(self) -> list[str]:
+        """Those whose states are mostly new even among the latest outlines."""
+        latest = self._outline_keys[: self.progress["outlines"]][-_SAMPLED:]
+        names = (
+            learner.name()
+            for learner, arrays in zip(
+                self.machine.learners, self.machine.state_columns, strict=True
+            )
+            if len(np.unique(latest[:, list(chain(*arrays))], axis=0)) > _SAMPLED // 8
+        )
+        return list(dict.fromkeys(names))
 
     def history(self, length: int) -> Ints:
         """(nodes, length, seats): the last joint actions on a path to each node, oldest first."""
@@ -166,7 +180,7 @@ class Explorer:
         matrix = sparse.csr_array((chances[kept], (sources[kept], targets[kept])), (size, size))
         last = self._outline_keys[:outlines, : len(counts)].astype(np.int64).T
         joints = np.where(last[0] < 0, UNKNOWN, np.ravel_multi_index(tuple(last), counts, "clip"))
-        lost = np.bincount(sources, chances * is_lost, size)
+        lost = np.bincount(sources, chances * is_lost, size).astype(np.float64)
         start = np.bincount(roots["target"], minlength=size) / len(roots)
         if not (has_traps or (rarest and self.has_rare_moves)):
             return Graph(matrix, lost, joints[shapes], start)

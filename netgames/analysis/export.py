@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from netgames.analysis.chain import Chain
+from netgames.core.atomic import write_atomically
 from netgames.errors import InputError
 
 
@@ -19,11 +20,7 @@ def export_chain(chain: Chain, path: str | PathLike[str]) -> None:
     path = checked_path(path)
     if np.count_nonzero(chain.graph.start) > 1:
         raise InputError("A chain with several initial conditions cannot be exported.")
-    try:
-        with path.open("w", encoding="ascii") as file:
-            file.writelines(f"{line}\n" for line in _FORMATS[path.suffix.lower()](chain))
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    write_atomically(path, "\n".join([*_FORMATS[path.suffix.lower()](chain), ""]))
 
 
 def checked_path(path: str | PathLike[str]) -> Path:

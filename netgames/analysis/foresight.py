@@ -41,7 +41,7 @@ def stabilising_gains(
         else:
             lead, trail = gain * tracking * to_forecast, tracking * identity
             systems = [np.block([[plain + lead, -lead], [trail, -trail]])]
-        return float(np.linalg.eigvals(systems).real.max(initial=-math.inf)) + margin
+        return float(np.linalg.eigvals(systems).real.max(initial=-math.inf) + margin)
 
     is_stable = np.array([growth(gain) < 0 for gain in _GAINS])
     inner = [bisect(growth, *_GAINS[i : i + 2]) for i in np.flatnonzero(np.diff(is_stable))]

@@ -59,7 +59,7 @@ class Machine:
 
         feeds = [(name, x) for player in match.players for name, x in player.seat.feeds.items()]
         decide = [step for player in match.players for step in player.decide]
-        load = [
+        load: list[Step] = [
             *(_scatter(self.rows, first, array) for first, array in states),
             *(step for name, x in feeds if name == "observation" for step in x.after_reset),
             *(step for player in match.players for step in player.rule.prepare),

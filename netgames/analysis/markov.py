@@ -4,7 +4,7 @@ Stationary distributions come from state reduction (Grassmann, Taksar and Heyman
 subtracts, so even a probability of 1e-200 has full relative accuracy.
 """
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -50,7 +50,7 @@ def without_loops(moves: Matrix) -> Matrix:
 
 def stationary(moves: Matrix) -> Floats:
     """The stationary distribution of an irreducible chain. Its diagonal is not read."""
-    removed = []
+    removed: list[tuple[Bools, Any]] = []
     moves = without_loops(moves)
     while (size := moves.shape[0]) > _SMALL and moves.nnz < _DENSE_SHARE * size**2:
         goes = _sparse_independent_states(moves)

@@ -56,7 +56,8 @@ def plot_chain(chain: Chain, axes: Axes | None = None) -> Axes:
     origins = np.flatnonzero(graph.start)
     columns = dijkstra(graph.moves, indices=origins, unweighted=True, min_only=True).astype(int)
     heights = np.bincount(columns)
-    rows = [(columns[:i] == x).sum() - (heights[x] - 1) / 2 for i, x in enumerate(columns)]
+    ranks = np.lexsort([graph.joints, columns]).argsort()
+    rows = ranks - (heights.cumsum() - (heights + 1) / 2)[columns]
     labels = [chain.label(joint) for joint in np.ndindex(chain.game.action_counts)] + ["start"]
     names = [
         labels[joint] + f"\n{lost:.2g} unexplored" * bool(lost)
@@ -116,11 +117,10 @@ def plot_phase_portrait(
     for point in dynamics.rest_points():
         place, colour = (x[0] for x in point.profile), _REST_COLOURS[point.stability]
         axes.plot(*place, "o", color=colour, mec="black", markersize=8, zorder=5)
-    labels = zip(
-        (axes.set_xlabel, axes.set_ylabel), game.player_names, game.action_names, strict=True
-    )
-    for set_label, player, actions in labels:
-        set_label(printable(f"P({player} plays {actions[0]})"), parse_math=False)
+    names = zip(game.player_names, game.action_names, strict=True)
+    across, up = (printable(f"P({player} plays {actions[0]})") for player, actions in names)
+    axes.set_xlabel(across, parse_math=False)
+    axes.set_ylabel(up, parse_math=False)
     axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), aspect="equal")
     axes.set_title(printable(game.title), parse_math=False)
     return axes
@@ -181,8 +181,9 @@ def plot_assemblies(result: Assemblies, run: int = 0, axes: Axes | None = None) 
         colours += ["#31a354" if len(part) == len(parents) else "#e6550d"] * len(part)
     axes, size = _axes(axes, (5.2, 3.4)), min(60, 9000 / (across * cell[0]) ** 2 * 2)
     axes.add_collection(LineCollection(bonds, colors="0.35", linewidths=1, zorder=1))
-    axes.scatter(*np.vstack(gaps).T, s=size, facecolors="none", edgecolors="0.8")
-    axes.scatter(*np.vstack(atoms).T, s=size, c=colours)
+    (gap_x, gap_y), (x, y) = np.vstack(gaps).T, np.vstack(atoms).T
+    axes.scatter(gap_x, gap_y, s=size, facecolors="none", edgecolors="0.8")
+    axes.scatter(x, y, s=size, c=colours)
     axes.set_title(f"{len(parts)} assemblies, {result.complete[run, -1]} whole")
     axes.set_aspect("equal")
     axes.set_axis_off()
@@ -234,8 +235,8 @@ def _draw_graph(
     arrows: Sequence[tuple[Any, Any, str]],
 ) -> None:
     boxes = [
-        axes.text(*place, name, size=9, bbox={"boxstyle": "round", "facecolor": colour}, **_PLAIN)
-        for place, name, colour in zip(places, names, colours, strict=True)
+        axes.text(x, y, name, size=9, bbox={"boxstyle": "round", "facecolor": colour}, **_PLAIN)
+        for (x, y), name, colour in zip(places, names, colours, strict=True)
     ]
     style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 10, "color": "0.35"}
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
@@ -262,7 +263,9 @@ def _draw_graph(
             axes.annotate("", tuple(end), tuple(start), arrowprops=arrow, zorder=4)
             gap = end - start
             middle = start + 0.55 * gap + bend / 3 * np.array([gap[1], -gap[0]])
-        axes.text(*middle, text, size=8, bbox=backing if text else None, zorder=5, **_PLAIN)
+        axes.text(
+            middle[0], middle[1], text, size=8, bbox=backing if text else None, zorder=5, **_PLAIN
+        )
     low, high = places.min(axis=0) - 0.5, places.max(axis=0) + 0.5
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.set_axis_off()

@@ -23,6 +23,7 @@ def build_report(chain: Chain, round: int | None) -> dict[str, Any]:
         "learners": list(map(str, chain.learners)),
         "states": chain.states,
         "unexplored": chain.unexplored,
+        "obstacles": chain.obstacles,
         "approximations": chain.approximations,
         "outcomes": [
             x._asdict() | {"expected_rounds": chain.expected_rounds(x)} for x in chain.outcomes
@@ -56,11 +57,9 @@ def render_chain(chain: Chain, round: int | None) -> Iterator[RenderableType]:
         columns["In the long run"] = chain.long_run
     if columns:
         yield _distributions(chain, columns)
-    if chain.unexplored >= _LEAST_SHOWN:
-        yield Text(
-            f"Unexplored: {chain.unexplored:.6g}. Play may never repeat itself; --round gives one "
-            "round's distribution, and --max-states and --max-rounds search further."
-        )
+    if chain.obstacles:
+        advice = "--round gives the distribution in an early round." * (not round)
+        yield Text(" ".join([f"Unexplored: {chain.unexplored:.6g}.", *chain.obstacles, advice]))
     yield from (Text(f"Approximate: {sentence}") for sentence in chain.approximations)
 
 

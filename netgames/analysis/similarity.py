@@ -84,10 +84,13 @@ class Similarity:
         """The steps that give a lane its `target` if a known state provably behaves the same."""
         progress, lanes, keys, outlines, moves, nodes, edges, states = tables
         shared = progress, lanes, self._rows, keys, outlines, *self._game, *self._work
+        if not self.applies:
+            return []
+        shape = len(self.seats), len(self._work[2])
         trap = np.zeros(_LARGEST_TRAP, dtype=np.int64), np.zeros(_LARGEST_TRAP)
-        played = np.zeros((len(self.seats), len(self._work[2])), dtype=np.bool_)
-        steps: list[Step] = [_find_traps(*shared, moves, *trap, played)] if self.applies else []
-        if self.applies and SUMS not in self.seats["memory"]:
+        tried = np.zeros((len(outlines), *shape, 2))  # the leads found too short, and long enough
+        steps: list[Step] = [_find_traps(*shared, moves, *trap, tried, np.zeros(shape, np.bool_))]
+        if SUMS not in self.seats["memory"]:
             steps.append(_find_cycles(*shared, nodes, edges, states))
         return steps
 
@@ -215,49 +218,59 @@ def _enclose(start: int, outlines: Array, moves: Array, trap: Ints) -> int:
 
 
 @inline
-def _lead_is_safe(
-    me: int, row: Floats, favoured: Floats, game: Any, graph: Any, bounds: Floats
-) -> bool:
-    """Whether noise is less likely than `RISK` ever to cost fictitious play its one best reply.
+def _survives_noise(lead: float, gains: Floats, other: int, graph: Any, bounds: Floats) -> bool:
+    """Whether a lead, which grows by the `gains` of the other's actions, is almost never lost.
 
     If h ≥ 1 and h ≥ E[exp(-θ gain) h'] in each outline, then h exp(-θ lead) is a supermartingale,
     so by Ville's inequality the lead is ever lost with probability at most h exp(-θ lead).
     """
-    seats, payoffs, spelled = game
-    outlines, moves, trap = graph
+    outlines, moves, trap, spelled = graph
+    theta = math.log(2 * len(gains) * _HEADROOM / RISK) / lead  # both seats, and every rival
+    bounds[:] = 1
+    for _ in range(_SWEEPS):
+        change = 0.0
+        for place in range(len(trap)):
+            outline, total = outlines[trap[place]], 0.0
+            for index in range(outline.first_move, outline.first_move + outline.moves):
+                move = moves[index]
+                if move.probability >= RARE:
+                    tilt = math.exp(-theta * gains[spelled[move.joint, other]])
+                    total += move.probability * tilt * bounds[outlines[move.next].place]
+            if total > _HEADROOM:
+                return False
+            change = max(change, total - bounds[place])
+            bounds[place] = max(bounds[place], total)
+        if change < 1e-13:
+            return True
+    return False
+
+
+@inline
+def _leads_are_safe(
+    me: int, row: Floats, favoured: Floats, game: Any, graph: Any, work: Any
+) -> bool:
+    """Whether fictitious play of two players keeps its one best reply against every rival."""
+    seats, payoffs, _ = game
+    gains, bounds, tried = work
     seat, other = seats[me], seats[1 - me]
     own_stride, other_stride = (other.actions, 1) if me == 0 else (1, seat.actions)
     best = np.argmax(favoured[: seat.actions])
     for rival in range(seat.actions):
         if rival == best:
             continue
-        ahead, behind = payoffs[me, best * own_stride :], payoffs[me, rival * own_stride :]
         lead = 0.0
         for seen in range(other.actions):
-            cell = seen * other_stride
-            lead += row[seat.weights + seen] * (ahead[cell] - behind[cell])
-        if favoured[rival]:
+            column = payoffs[me, seen * other_stride :]
+            gains[seen] = column[best * own_stride] - column[rival * own_stride]
+            lead += row[seat.weights + seen] * gains[seen]
+        too_short, enough = tried[me, rival, 0], tried[me, rival, 1]
+        if favoured[rival] or lead <= too_short:
             return False
-        theta, change = math.log(2 * _HEADROOM * seat.actions / RISK) / lead, 1.0
-        bounds[:] = 1
-        for _ in range(_SWEEPS):
-            change = 0.0
-            for place in range(len(trap)):
-                outline, total = outlines[trap[place]], 0.0
-                for index in range(outline.first_move, outline.first_move + outline.moves):
-                    move = moves[index]
-                    if move.probability >= RARE:
-                        cell = spelled[move.joint, 1 - me] * other_stride
-                        tilt = math.exp(theta * (behind[cell] - ahead[cell]))
-                        total += move.probability * tilt * bounds[outlines[move.next].place]
-                if total > _HEADROOM:
-                    return False
-                change = max(change, total - bounds[place])
-                bounds[place] = max(bounds[place], total)
-            if change < 1e-13:
-                break
-        if change >= 1e-13:
-            return False
+        if not 0 < enough <= lead:
+            is_safe = _survives_noise(lead, gains, 1 - me, graph, bounds)
+            tried[me, rival, int(is_safe)] = lead
+            if not is_safe:
+                return False
     return True
 
 
@@ -277,6 +290,7 @@ def _find_traps(
     moves: Array,
     trap: Ints,
     bounds: Floats,
+    tried: Floats,
     played: Bools,
 ) -> None:
     game, sizes = (seats, payoffs, spelled), odometer[0]
@@ -308,9 +322,10 @@ def _find_traps(
                         if other == me and seat.memory == SUMS:  # it may be waiting to revise
                             holds &= favoured[action] > 0
             if not _favours_throughout(me, favoured, game, (corners, odometer, values)):
-                graph, is_risky = (outlines, moves, trap[:size]), True
+                graph, is_risky = (outlines, moves, trap[:size], spelled), True
+                work = values, bounds[:size], tried[start]
                 holds &= seat.memory == COUNTS and len(seats) == 2
-                holds = holds and _lead_is_safe(me, row, favoured, game, graph, bounds[:size])
+                holds = holds and _leads_are_safe(me, row, favoured, game, graph, work)
         if holds:
             lanes[lane].target = ENDLESS - start
             progress[0].risked |= is_risky

@@ -155,13 +155,12 @@ def _given(resistances: Any) -> Matrix:
     if not (costs.data >= 0).all():
         raise InputError("resistances must not be negative or NaN.")
     if sparse.issparse(resistances):
-        entries = costs.tocoo()
-        (sources, targets), values = entries.coords, entries.data
-    else:
-        sources, targets = np.indices(costs.shape).reshape(2, -1)
-        values = costs.toarray().ravel()
-    finite = np.isfinite(values)
-    return sparse.csr_array((values[finite], (sources[finite], targets[finite])), costs.shape)
+        if not np.isfinite(costs.data).all():
+            raise InputError("Sparse resistances must leave impossible moves out.")
+        return costs
+    table = costs.toarray()  # a free move is a stored zero
+    sources, targets = np.nonzero(np.isfinite(table))
+    return sparse.csr_array((table[sources, targets], (sources, targets)), costs.shape)
 
 
 def check_states(count: int, purpose: str) -> None:

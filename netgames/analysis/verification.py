@@ -1,7 +1,5 @@
 """Verify learners in a game: find every way in which their play can go, and how likely each is."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from netgames.analysis.chain import Chain
@@ -10,13 +8,12 @@ from netgames.analysis.similarity import COUNTS, FADING, RISK
 from netgames.analysis.tables import RARE
 from netgames.core.arrays import Floats
 from netgames.core.checks import checked_count
-from netgames.core.learner import Learner
 from netgames.core.limits import MAX_ROUNDS
 from netgames.core.streams import seed_key
 from netgames.engine.lineup import LineupLike, seat_learners
 from netgames.envs.matrix_game import MatrixGame
 from netgames.errors import InputError
-from netgames.games import Game, GameLike, load_game
+from netgames.games import GameLike, load_game
 
 _ENOUGH = 1e-6  # unexplored probability at which the search stops
 _THRESHOLDS = (1e-5, 1e-8, 1e-11, 1e-16, 1e-30, 0.0)
@@ -62,11 +59,11 @@ def verify(
 
     explorer = Explorer(game, seated, *budget, float(resolution or 0))
     roots = _initial_states(explorer, draws, seed)
-    chain = _search(explorer, game, seated, roots, resolution or 0)
+    chain = _search(explorer, roots, resolution or 0)
     can_round = resolution is None and FADING in explorer.similarity.seats["memory"]
     if can_round and explorer.is_full and chain.unexplored > _WIDEST_GAP:
         explorer = Explorer(game, seated, *budget, _RESOLUTION)
-        rounded = _search(explorer, game, seated, roots, _RESOLUTION)
+        rounded = _search(explorer, roots, _RESOLUTION)
         return rounded if rounded.unexplored < chain.unexplored - _WIDEST_GAP else chain
     return chain
 
@@ -76,25 +73,23 @@ def _initial_states(explorer: Explorer, draws: int, seed: int) -> Floats:
     roots = np.tile(explorer.initial_state, (draws or 1, 1))
     for seat in np.flatnonzero(explorer.similarity.seats["memory"] >= COUNTS) if draws else ():
         weights, total = machine.state_columns[seat][:2]
-        generator = np.random.default_rng([seed, seat])
+        generator = np.random.default_rng([seed, int(seat)])
         others = np.delete(counts, seat)
         beliefs = np.hstack([generator.dirichlet(np.ones(count), draws) for count in others])
         roots[:, weights] = beliefs * roots[:, total]
     return roots
 
 
-def _search(
-    explorer: Explorer, game: Game, learners: Sequence[Learner], roots: Floats, resolution: float
-) -> Chain:
+def _search(explorer: Explorer, roots: Floats, resolution: float) -> Chain:
+    machine = explorer.machine
     explorer.plant(roots)
-    graph, explored = None, -1
-    for threshold in _THRESHOLDS:
-        explorer.grow(threshold / len(roots))
-        if graph is None or explored < explorer.progress["followed"]:
-            graph, explored = explorer.graph(), explorer.progress["followed"]
+    explorer.grow(_THRESHOLDS[0] / len(roots))
+    graph = explorer.graph()
+    for threshold in _THRESHOLDS[1:]:
         if explorer.is_full or graph.unexplored <= _ENOUGH:
             break
-    assert graph is not None
+        if explorer.grow(threshold / len(roots)):
+            graph = explorer.graph()
     approximations, with_rare_moves = [], graph
     if explorer.has_rare_moves:
         if not (explorer.similarity.applies or graph.lost.any()):
@@ -111,4 +106,17 @@ def _search(
         approximations.append(
             f"Beliefs of geometric fictitious play are merged at a resolution of {resolution:g}."
         )
-    return Chain(game, learners, graph, with_rare_moves, approximations)
+    obstacles = _obstacles(explorer) if graph.unexplored > _ENOUGH else []
+    return Chain(machine.game, machine.learners, graph, with_rare_moves, approximations, obstacles)
+
+
+def _obstacles(explorer: Explorer) -> list[str]:
+    limit = "The search used up max_states" if explorer.is_full else "Paths outlast max_rounds"
+    return [
+        f"{limit}.",
+        *(
+            f"The state of {name} keeps changing, and no similarity rule covers it. Only early "
+            "rounds can be verified."
+            for name in explorer.restless_learners()
+        ),
+    ]

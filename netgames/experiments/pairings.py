@@ -115,7 +115,8 @@ def compare_pairings(
         raise InputError("The experiment needs at least one learner and one game.")
     for game in loaded:
         check_two_players(game, "A pairing")
-    bounds, approximations = np.zeros((2, len(pairings), len(loaded))), []
+    bounds = np.zeros((2, len(pairings), len(loaded)))
+    approximations: list[str] = []
     for column, game in enumerate(loaded):
         targets = best_equilibria(game)
         is_symmetric = np.array_equal(game.payoffs[0], game.payoffs[1].T)
@@ -138,7 +139,7 @@ def compare_pairings(
 
 def best_equilibria(game: Game) -> list[JointAction]:
     """The pure equilibria that no other pure equilibrium Pareto-dominates."""
-    payoffs = {joint: game.payoffs[:, *joint] for joint in pure_nash(game)}
+    payoffs = {joint: np.moveaxis(game.payoffs, 0, -1)[joint] for joint in pure_nash(game)}
     return [
         joint
         for joint, own in payoffs.items()

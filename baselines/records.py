@@ -61,9 +61,9 @@ class Records:
             self._writers.popitem()[1].close()
 
     def _setting(self, course: Course) -> dict[str, str]:
-        """All that must stay the same when a run is resumed. The budget may grow."""
+        """All that must stay the same when a run is resumed. The budget, and sizes with it, may grow."""
         plan, trainer = self._plan, course.trainer
-        free = ("steps", "device", "make")
+        free = ("steps", "lanes", "rollout", "batch_size", "device", "make")
         return {
             "environment": str(plan.rules),
             "learner": trainer.name(),

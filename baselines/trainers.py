@@ -45,7 +45,13 @@ class DeepTrainer(Trainer):
 
     def tuned(self, rules: Rules) -> Self:
         """The settings in force in an environment: those given, then the tuned, then defaults."""
-        return type(self)(**tuned_settings(type(self), rules) | self.changed_parameters())
+        given = self.changed_parameters()
+        full = type(self)(**tuned_settings(type(self), rules) | given)
+        return full.replace(**full._fitted_to_budget() | given)
+
+    def _fitted_to_budget(self) -> dict[str, int]:
+        """Smaller sizes for a small budget, which would otherwise buy only a few updates."""
+        return {}
 
     def samples_held(self) -> int:
         """How many rounds of experience it keeps in memory."""
@@ -66,6 +72,9 @@ class _Networks(DeepTrainer):
 
     hidden: Widths = (32, 32)
     """The widths of the hidden layers."""
+
+    def _fitted_to_budget(self) -> dict[str, int]:
+        return {"lanes": min(self.lanes, max(self.steps // 500, 8))}
 
     def rate_at(self, remaining: float) -> float:
         """The step size when this fraction of the budget is left."""
@@ -94,6 +103,10 @@ class _OnPolicy(_Networks):
     def samples_held(self) -> int:
         return self.rollout + self.lanes
 
+    def _fitted_to_budget(self) -> dict[str, int]:
+        rollout = min(self.rollout, max(self.steps // 40, 256))
+        return super()._fitted_to_budget() | {"rollout": rollout}
+
     def rounds_per_rollout(self, lanes: int) -> int:
         return -(-min(self.rollout, self.steps) // lanes)
 
@@ -113,6 +126,10 @@ class PpoSettings(_OnPolicy):
 
     clip: Rate = 0.2
     """How far an action's probability may move in one update, as a fraction of itself."""
+
+    def _fitted_to_budget(self) -> dict[str, int]:
+        sizes = super()._fitted_to_budget()
+        return sizes | {"batch_size": min(self.batch_size, max(sizes["rollout"] // 4, 2))}
 
     def even_batch(self, samples: int) -> int:
         """The size near `batch_size` that splits a rollout evenly: a stub would be all noise."""

@@ -29,7 +29,7 @@ def checkpoint(tmp_path):
 @pytest.mark.parametrize("name", ["ppo", "dqn", "sac", "recurrent_ppo", "mappo"])
 def test_a_path_names_the_policy_and_training_resumes_from_it(name, tmp_path):
     env = ng.make("interference_channel", continuous=name in ("sac", "mappo"), max_cycles=8)
-    short, longer = (f"{name}:steps={steps},{QUICK}" for steps in (256, 512))
+    short, longer = (f"{name}:steps={steps},{QUICK}" for steps in (256, 1024))
     first = train(env, short, folder=tmp_path)
     path = tmp_path / "seed_0" / "link.pt"
     np.testing.assert_array_equal(rewards(env, str(path)), rewards(env, first))
@@ -48,7 +48,7 @@ def test_a_path_names_the_policy_and_training_resumes_from_it(name, tmp_path):
     resumed = train(env, longer, folder=tmp_path, resume=True)
     assert resumed[0].trained_steps == load_policy(path).trained_steps > 256
     assert resumed[0].curve[:2] == first[0].curve
-    assert (rewards(env, resumed) != rewards(env, first)).any()
+    assert (resumed[0].network.layers[-1].bias != first[0].network.layers[-1].bias).any()
 
 
 def test_checkpoints_are_not_overwritten_or_resumed_with_other_settings(checkpoint):

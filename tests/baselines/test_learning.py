@@ -14,7 +14,7 @@ def rewards(env, lineup, runs=300):
 @pytest.mark.parametrize(
     ("game", "lineup", "least"),
     [
-        ("prisoners_dilemma", ["ppo:steps=60000,rollout=2048", "tit_for_tat"], 0.9),
+        ("prisoners_dilemma", ["ppo:steps=60000", "tit_for_tat"], 0.9),
         ("prisoners_dilemma", ["dqn:steps=20000", "tit_for_tat"], 0.9),
         ("matching_pennies", ["ppo:steps=100000", "fictitious_play"], 0.3),
     ],
@@ -26,7 +26,7 @@ def test_repeated_games(game, lineup, least):
 
 def test_ppo_bids_dominantly_on_each_side_of_the_threshold():
     env = ng.make("rate_allocation", p_high=(6 / 9, 8.8 / 9))
-    lineup = train(env, "ppo:steps=100000,rollout=4096,batch_size=512")
+    lineup = train(env, "ppo:steps=100000")
     low, high = ng.play(env, lineup, runs=100, seed=0).action_counts
     assert min(low[:, 0].mean(), high[:, 1].mean()) > 95
 
@@ -34,8 +34,8 @@ def test_ppo_bids_dominantly_on_each_side_of_the_threshold():
 @pytest.mark.parametrize(
     ("continuous", "learner", "yardstick"),
     [
-        (False, "ppo:steps=200000,lanes=512,rollout=4096", "fictitious_play"),
-        (True, "ppo:steps=200000,lanes=512,rollout=4096,team=0", "best_response"),
+        (False, "ppo:steps=200000", "fictitious_play"),
+        (True, "ppo:steps=200000,team=0", "best_response"),
     ],
 )
 def test_shared_ppo_nears_the_informed_learner(continuous, learner, yardstick):
@@ -45,7 +45,7 @@ def test_shared_ppo_nears_the_informed_learner(continuous, learner, yardstick):
 
 def test_mappo_connects_networks_larger_than_those_it_knows():
     small = ng.make("adhoc_connectivity")
-    policy = train(small, "mappo:steps=600000,rollout=8960,lanes=448")[0]
+    policy = train(small, "mappo:steps=600000")[0]
     large = ng.make("adhoc_connectivity", static_nodes=100, mobile_nodes=28)
     for env, runs in [(small, 100), (large, 30)]:
         low, own, high = (

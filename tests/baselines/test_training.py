@@ -87,7 +87,9 @@ def test_a_seat_whose_budget_is_spent_plays_on_frozen(short):
     settings = "lanes=64,rollout=512,learning_rate=0.02"
     fractions = []
     first, second = train(
-        env, [f"{short}:steps=4096,{settings}", "a2c:steps=8192"], progress=fractions.append
+        env,
+        [f"{short}:steps=4096,{settings}", "a2c:steps=8192,lanes=64"],
+        progress=fractions.append,
     )
     assert (first.trained_steps, second.trained_steps) == (4096, 8192)
     assert second.curve[0][1] == pytest.approx(0.5, abs=0.1)
@@ -185,6 +187,8 @@ def test_given_settings_override_tuned_ones():
     default = ng.baselines.Ppo().steps
     assert ng.baselines.Ppo().tuned(rules).steps != default
     assert ng.baselines.Ppo(steps=default).tuned(rules).steps == default
+    small = ng.baselines.Ppo(steps=40_000, batch_size=500).tuned(rules)
+    assert (small.lanes, small.rollout, small.batch_size) == (80, 1000, 500)
     assert str(ng.baselines.Ppo(steps=default)) == f"ppo:steps={default}"
 
 

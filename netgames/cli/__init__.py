@@ -11,6 +11,7 @@ from netgames.cli.listing import listing
 from netgames.cli.play import play
 from netgames.cli.reproduce import reproduce
 from netgames.cli.solve import solve
+from netgames.cli.train import train
 from netgames.cli.verify import verify
 from netgames.errors import NetgamesError
 
@@ -20,7 +21,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for command in (benchmark, play, report, reproduce, solve, verify):
+for command in (benchmark, play, report, reproduce, solve, train, verify):
     app.command(command)
 app.command(listing, name="list")
 

@@ -43,19 +43,19 @@ def play(
     """
     from netgames.engine.lineup import as_rules, parse_lineup
     from netgames.engine.play import play as play_runs
-    from netgames.experiments.results import write_csv
 
     rules, lineup = as_rules(env), parse_lineup(learners)
     with progress_bar("Playing") as progress:
         result = play_runs(rules, lineup, rounds=rounds, runs=runs, seed=seed, progress=progress)
     show(_table(result))
     if csv is not None:
+        from netgames.experiments.results import write_csv
+
         write_csv(csv, result.to_frame())
     if video is not None:
         from netgames.engine.video import film
-        from netgames.envs.parallel import RulesEnv
 
-        film(RulesEnv(rules), lineup, video, rounds=rounds, seed=seed)
+        film(rules, lineup, video, rounds=rounds, seed=seed)
         show(f"Video: {video}")
 
 

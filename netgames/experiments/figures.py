@@ -60,7 +60,7 @@ def sweep(results: Results, labels: Sequence[str]) -> Figure:
 def profiles(results: Results, group: str) -> Figure:
     scores = results.scores(group)
     everything = np.array(list(scores.values()))
-    thresholds = np.linspace(min(everything.min(), 0), max(everything.max(), 1), 101)
+    thresholds = np.linspace(min(everything.min() - 0.01, 0), max(everything.max(), 1), 101)
     bands = {learner: performance_profile(x, thresholds) for learner, x in scores.items()}
     axes = _bands(results, thresholds, bands, {})
     axes.set(

@@ -8,10 +8,10 @@ from string import Template
 
 from matplotlib.figure import Figure
 
+from netgames.core.atomic import write_atomically
 from netgames.experiments import figures
 from netgames.experiments.plotting import as_bytes, paper_style
 from netgames.experiments.results import Results, write_csv
-from netgames.experiments.store import write_atomically
 from netgames.experiments.summaries import group_table, task_table
 from netgames.experiments.table import Table
 
@@ -27,12 +27,13 @@ _PAGE = Template("""<!doctype html>
 <title>$title</title>
 <style>
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: white;
-  max-width: 68rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
+  max-width: 76rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #d5dae1; }
 img { display: block; max-width: 100%; max-height: 36rem; margin: 1rem 0; }
 .table { overflow-x: auto; }
 table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem .7rem; text-align: left; white-space: nowrap; }
+td.wrap { white-space: normal; }
 th { border-bottom: 2px solid #1c2430; }
 tbody tr:nth-child(even) { background: #f2f5f8; }
 .note { color: #566170; font-size: 13px; }

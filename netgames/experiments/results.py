@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from netgames.core.arrays import Floats
+from netgames.core.atomic import write_atomically
 from netgames.errors import StateError
 from netgames.experiments import statistics
 from netgames.experiments.cell import ANCHOR, Record, cell_key
-from netgames.experiments.store import read_manifest, read_records, write_atomically
+from netgames.experiments.store import read_manifest, read_records
 from netgames.games.sheet import write_label
 
 KEY = ["task", "learner", "opponent", "seed"]
@@ -59,25 +60,21 @@ class Results:
         The ceiling is the optimal welfare where that is the measure and the game is small enough to
         search. Elsewhere it is the measure's upper bound.
         """
-        cells = self._frame(anchors=True).drop(columns=KEY[1:])
-        means = cells.groupby("task", sort=False).mean().reindex(list(self.tasks))
-        welfares = [f"{x}_welfare" for x in ("optimal", "best_equilibrium", "worst_equilibrium")]
-        anchors = means.reindex(columns=[*PHASES, *welfares])
-        anchors = anchors.rename(columns={phase: f"uniform_{phase}" for phase in PHASES})
-        described = pd.DataFrame(self.tasks.values(), index=anchors.index)
-        optimum = anchors["optimal_welfare"].where(described["measure"] == "welfare")
-        return anchors.assign(ceiling=optimum.fillna(described["bound"]))
+        means = self._anchor_cells.groupby("task", sort=False).mean().reindex(list(self.tasks))
+        return means.rename(columns={phase: f"uniform_{phase}" for phase in PHASES})
 
     @cached_property
     def cells(self) -> pd.DataFrame:
         """A row for each task, learner, opponent and seed."""
         cells = self._frame(anchors=False)
         anchors = self.anchors.loc[cells["task"]].reset_index(drop=True)
+        # Each seed is held against its own ceiling, so that lucky channels do not raise its score.
+        ceiling = cells[["task", "seed"]].join(self._anchor_cells, on=["task", "seed"])["ceiling"]
         for phase in PHASES:
             floor = anchors[f"uniform_{phase}"]
             room = anchors["ceiling"] - floor
             has_room = room > _NO_ROOM * np.maximum(floor.abs(), anchors["ceiling"].abs())
-            cells[f"{phase}_score"] = (cells[phase] - floor) / room.where(has_room)
+            cells[f"{phase}_score"] = 1 - (ceiling - cells[phase]) / room.where(has_room)
         return cells
 
     @cached_property
@@ -169,6 +166,15 @@ class Results:
         return f"Results({len(self._records):,} cells in {self.folder})"
 
     @cached_property
+    def _anchor_cells(self) -> pd.DataFrame:
+        welfares = [f"{x}_welfare" for x in ("optimal", "best_equilibrium", "worst_equilibrium")]
+        cells = self._frame(anchors=True).reindex(columns=["task", "seed", *PHASES, *welfares])
+        tasks = pd.DataFrame(self.tasks.values()).set_index("label")
+        optimum = cells["optimal_welfare"].where(cells["task"].map(tasks["measure"]) == "welfare")
+        cells["ceiling"] = optimum.fillna(cells["task"].map(tasks["bound"]))
+        return cells.set_index(["task", "seed"])
+
+    @cached_property
     def _by_seed(self) -> pd.DataFrame:
         if self.missing_cells:
             raise StateError(
@@ -194,4 +200,5 @@ class Results:
             for key, record in self._records.items()
             if (key[1] == ANCHOR) == anchors
         ]
-        return pd.DataFrame(rows) if rows else pd.DataFrame(columns=[*KEY, *PHASES], dtype=float)
+        types = dict(zip([*KEY, *PHASES], [str, str, str, int, float, float], strict=True))
+        return pd.DataFrame(rows) if rows else pd.DataFrame(columns=list(types)).astype(types)

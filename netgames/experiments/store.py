@@ -14,27 +14,13 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from netgames.core.atomic import write_atomically
 from netgames.errors import InputError, StateError
 from netgames.experiments.cell import Record
 from netgames.experiments.manifest import FORMAT_VERSION
 
 MANIFEST, JOURNAL, _LOCK = "manifest.json", "cells.jsonl", ".lock"
 _SYNC_SECONDS = 1.0
-
-
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Readers see the old file or the new one, never a part."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        with draft.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

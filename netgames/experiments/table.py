@@ -11,6 +11,7 @@ from rich.text import Text
 
 from netgames.games.text import printable
 
+_LONG_CELL = 28
 _LATEX = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
     | {
@@ -54,7 +55,9 @@ class Table:
 
     def html(self) -> str:
         def line(tag: str, cells: Sequence[str]) -> str:
-            return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+            opening = (f"<{tag}{' class=wrap' * (len(x) > _LONG_CELL)}>" for x in cells)
+            parts = (f"{x}{html.escape(y)}</{tag}>" for x, y in zip(opening, cells, strict=True))
+            return f"<tr>{''.join(parts)}</tr>"
 
         body = "\n".join(line("td", row) for row in self.rows)
         return (

@@ -33,13 +33,13 @@ def test_cells_are_play_and_scores_are_anchored():
     online, floor = (
         np.array([x.mean_welfare.mean() for x in played]) for played in (juste, uniform)
     )
-    optimum = np.mean([x.optimal_welfare for x in uniform])
+    optimum = np.mean([x.optimal_welfare for x in uniform], axis=1)
     cells = results.cells[results.cells["learner"] == "juste"]
     np.testing.assert_allclose(cells["online"], online)
     np.testing.assert_allclose(cells["final"], [x.last_welfare.mean() for x in juste])
     np.testing.assert_allclose(cells["nash_gap"], [x.nash_gap.mean() for x in juste])
     np.testing.assert_allclose(
-        cells["online_score"], (online - floor.mean()) / (optimum - floor.mean())
+        cells["online_score"], 1 - (optimum - online) / (optimum - floor).mean()
     )
     board = results.leaderboard.set_index("learner")
     assert board.loc["uniform", "online_score"] == pytest.approx(0, abs=1e-12)
@@ -130,7 +130,7 @@ def test_results_of_format_1_open():
 def test_newer_or_damaged_results_are_refused():
     shutil.copytree(Path(__file__).with_name("format_1"), "old")
     Path("old/cells.jsonl").write_text("{}\n")
-    with pytest.raises(ng.InputError, match="Line 1 of .* is damaged"):
+    with pytest.raises(ng.InputError, match=r"Line 1 of .* is damaged"):
         ng.load_results("old")
     Path("old/manifest.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(ng.InputError, match="format 2"):
@@ -211,3 +211,9 @@ def test_a_numpy_learner_enters_the_standard_suite():
     assert set(stage_games) <= set(results.tasks)
     assert results.scores("self-play")["own_learner:EpsilonGreedy"].mean() > 0.2
     assert any("needs discrete actions" in message for message in left_out)
+
+
+def test_a_study_in_which_every_cell_fails_says_why(monkeypatch):
+    monkeypatch.setattr("netgames.experiments.cell.play", None)
+    with pytest.raises(ng.NetgamesError, match="6 of 6 cells failed"):
+        ng.benchmark(learners=["juste"], **SMALL)

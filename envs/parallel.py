@@ -143,6 +143,10 @@ class RulesEnv(ParallelEnv):  # type: ignore[misc]
     def close(self) -> None:
         self._screen.close()
 
+    def current_observation(self, agent: str) -> Floats32:
+        observation: Floats32 = self._observations[self._seats[agent]][1].copy()
+        return observation
+
     def checked_action(self, agent: str, action: Any) -> int | Floats32:
         """The action in the form that the world stores, or an error that names agent and value."""
         space = self.rules.seat_roles[self._seats[agent]].action_space

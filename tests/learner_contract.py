@@ -24,7 +24,7 @@ class LearnerContract:
         result = ng.play(env, lineup, rounds=1, seed=0, trace=True)
         env.reset(seed=0)
         for seat, agent in enumerate(make_agents(env, lineup)):
-            if result.strategies[seat].size and "observations" not in str(agent.learner.needs):
+            if result.strategies[seat].size:
                 np.testing.assert_array_equal(result.strategies[seat][0], agent.strategy)
                 np.testing.assert_array_equal(result.trace.strategies[seat][0, 0], agent.strategy)
 

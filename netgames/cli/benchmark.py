@@ -19,6 +19,7 @@ def benchmark(
     *,
     env: str | None = None,
     learners: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    opponents: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     rounds: int | None = None,
     runs: int | None = None,
     seeds: int | None = None,
@@ -37,6 +38,8 @@ def benchmark(
         Such as matrix_game:game=chicken or interference_channel:links=3,bands=4.
     learners
         Names such as juste:temperature=0.1, checkpoints, or your own module:Class.
+    opponents
+        Learners that always hold some seats, by agent or role: player_1=tit_for_tat.
     rounds
         The length of an episode. [default: 40]
     runs
@@ -52,12 +55,14 @@ def benchmark(
     cluster
         The address of a Ray cluster to use instead, or auto.
     """
+    from netgames.engine.lineup import parse_lineup
     from netgames.experiments.benchmark import benchmark as run
 
     mode = "cross_play" if cross_play else None
     given = {
         "env": env,
         "learners": learners,
+        "opponents": opponents and parse_lineup(opponents),
         "rounds": rounds,
         "runs": runs,
         "seeds": seeds,

@@ -109,6 +109,7 @@ class Agent:
         if self._episode != self.env.episodes:
             if not self.env.episodes:
                 raise StateError(f"{self.name} has no game yet: call env.reset() first.")
+            self._see(self.env.current_observation(self.name))  # it has been given none yet
             self._catch_up()
         Program(self._player.decide)()
         strategy = self._player.strategy

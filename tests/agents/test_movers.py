@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from observer_contract import ObserverContract
+from learner_contract import LearnerContract
 
 import netgames as ng
 from netgames.agents.steiner import plan_bridges
@@ -14,7 +14,7 @@ MOVERS = ["still_mover", "random_mover", "plug_and_explore", "relay_planner"]
 KINDS = ["compass", "velocity", "macro"]
 
 
-class TestContract(ObserverContract):
+class TestContract(LearnerContract):
     @pytest.fixture(params=[(x, y) for x in MOVERS for y in KINDS][:-1], ids="-".join)
     def arena(self, request):
         mover, actions = request.param

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from observer_contract import ObserverContract
+from learner_contract import LearnerContract
 
 import netgames as ng
 from netgames.agents.q_mover import QMover
@@ -8,7 +8,7 @@ from netgames.agents.q_mover import QMover
 ENV = ng.make("adhoc_connectivity", actions="macro")
 
 
-class TestContract(ObserverContract):
+class TestContract(LearnerContract):
     @pytest.fixture
     def arena(self):
         return ng.make("adhoc_connectivity", mobile_nodes=3, actions="macro"), ["q_mover"] * 3

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from observer_contract import ObserverContract
+from learner_contract import LearnerContract
 from support import make_agents, run_loop
 
 import netgames as ng
@@ -9,7 +9,7 @@ ROUTERS = ["shortest_path_router", "geographic_router", "q_routing"]
 HARSH = {"channels": 2, "loss": 0.3, "interference": True, "selfish": (2,), "roaming_nodes": 2}
 
 
-class TestContract(ObserverContract):
+class TestContract(LearnerContract):
     @pytest.fixture(params=ROUTERS)
     def arena(self, request):
         env = ng.make("adhoc_routing", static_nodes=7, mobile_nodes=2, load=2, flows="all", **HARSH)

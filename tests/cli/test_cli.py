@@ -31,6 +31,13 @@ def test_benchmark_puts_ppo_beside_the_classics(run):
     assert run("report out") == printed
 
 
+def test_benchmark_among_opponents(run):
+    run(
+        "benchmark --env matrix_game --learners fixed:action=1 --opponents player_1=tit_for_tat --workers 1 --out out"
+    )
+    assert ng.load_results("out").leaderboard["online"].tolist() == pytest.approx([(2 - 39) / 40])
+
+
 def test_play_shows_a_files_labels_as_text(run):
     names = {"player_names": ["[red]A", "B"], "action_names": [["[/x]", "y"], ["u", "v"]]}
     ng.save_game(ng.Game(ng.load_game("chicken").payoffs, **names), "my.csv")

@@ -79,12 +79,9 @@ class _Session:
             if isinstance(trainer, Sb3Trainer):
                 trainees.append(Sb3Trainee(trainer, post))
             elif isinstance(trainer, Ippo):
-                shape = (
-                    side.lanes,
-                    repr((side.action_space, side.observation_space)),
-                    side.is_masked,
-                )
-                stacks.setdefault((trainer, shape, post.steps), (trainer, []))[1].append(post)
+                spaces = repr((side.action_space, side.observation_space))
+                alike = trainer, spaces, side.lanes, side.is_masked, post.steps
+                stacks.setdefault(alike, (trainer, []))[1].append(post)
         return trainees + [StackedPpo(*stack) for stack in stacks.values()]
 
     def run(self, report: Callable[[float], None]) -> list[list[Learner]]:
@@ -118,7 +115,8 @@ class _Session:
             self._active.remove(trainee)
             for index, post in enumerate(trainee.posts):
                 self._policies[post] = self._freeze(trainee, index)
-                post.arena.hand_over(post.side, self._policies[post])
+        for post in (post for trainee in finished if self._active for post in trainee.posts):
+            post.arena.hand_over(post.side, self._policies[post])
         return bool(self._active)
 
     def _play(self) -> None:

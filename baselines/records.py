@@ -61,7 +61,7 @@ class Records:
             self._writers.popitem()[1].close()
 
     def _setting(self, course: Course) -> dict[str, str]:
-        """All that must stay the same when a run is resumed. The budget, and sizes with it, may grow."""
+        """All that must stay the same when a run is resumed. Its budget and sizes may change."""
         plan, trainer = self._plan, course.trainer
         free = ("steps", "lanes", "rollout", "batch_size", "device", "make")
         return {

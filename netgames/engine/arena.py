@@ -104,6 +104,8 @@ class Side:
         self._shape = (self.lanes, *(self.action_space.shape or ()))
         self._played: Array = world.actions if discrete else world.controls[..., : self._shape[1]]
         self._rows = np.array(seats)
+        # Actions wait here until the round is played, or a side that acts later could see them.
+        self._placed = np.zeros_like(self._played[self._rows])
         self._count = rules.action_counts[seats[0]]
 
     def observations(self) -> Floats32:
@@ -142,14 +144,18 @@ class Side:
             lane = int(is_valid.argmin())
             agent = self.world.rules.agents[self.seats[lane // self.world.runs]]
             raise InputError(f"Invalid action {values[lane]} for {agent}: it must be in {space}.")
-        self._played[self._rows] = values.reshape(len(self.seats), -1, *self._shape[1:])
+        self._placed[...] = values.reshape(self._placed.shape)
 
     def place_one(self, action: Any) -> None:
         """`place` for a side of one lane, with a short cut for the common case."""
         if isinstance(action, int | np.integer) and 0 <= action < self._count:
-            self._played[self.seats[0], 0] = action
+            self._placed[0, 0] = action
         else:
             self.place([action])
+
+    def reveal(self) -> None:
+        """Pass the placed actions to the world."""
+        self._played[self._rows] = self._placed
 
 
 class Arena:
@@ -216,6 +222,8 @@ class Arena:
 
     def step(self) -> bool:
         """Play the actions that the sides have placed. Returns whether the episode is over."""
+        for side in self.sides:
+            side.reveal()
         self._round()
         self.rounds_left -= 1
         return not self.rounds_left

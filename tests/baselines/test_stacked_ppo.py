@@ -118,7 +118,9 @@ def test_masked_actions_are_never_tried():
     trainee = trainee_for(env, lineup | {"router": "ippo:steps=2000,lanes=50,rollout=500"})
     (post,) = trainee.posts
     while trainee.advance():
-        masks, actions = post.side.masks(), post.arena.world.actions[list(post.side.seats)]
+        masks = post.side.masks()
+        post.side.reveal()
+        actions = post.arena.world.actions[list(post.side.seats)]
         assert masks[np.arange(len(masks)), actions.ravel()].all()
         assert not masks.all()
         play_round(post)

@@ -162,6 +162,17 @@ def test_training_never_meets_the_channels_of_play():
     assert not played & {x.tobytes() for x in arena.sides[0].observations()}
 
 
+def test_a_seat_cannot_see_the_action_that_another_has_just_placed():
+    plan = plan_training(ng.make("matrix_game").rules, ["mappo", "ppo"], 5, "forget")
+    arena = plan.arena(0)
+    post = Post(arena, arena.sides[0], plan.courses[0].trainer, 0)
+    arena.reset(0)
+    arena.step()
+    before = post.view()
+    arena.sides[1].place(np.ones(arena.copies, int))
+    np.testing.assert_array_equal([post.view(), post.view()], [before, before])
+
+
 @pytest.mark.parametrize(("team", "expected"), [(0, [-1, 1]), (0.5, [-0.5, 0.5]), (1, [0, 0])])
 def test_rewards_are_scaled_and_pooled(team, expected):
     env = ng.make("matrix_game", game=np.array([[[3, 0], [4, 1]], [[3, 4], [0, 1]]]) * 100 + 7)

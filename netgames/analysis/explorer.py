@@ -1,11 +1,13 @@
 """Search the states of learners in a game, the likeliest first, within a budget."""
 
 import math
+import mmap
 from collections.abc import Sequence
 from itertools import chain
 from typing import get_args
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from netgames.analysis.graph import Graph
@@ -28,7 +30,7 @@ from netgames.analysis.tables import (
 from netgames.core.arrays import Array, Floats, Ints
 from netgames.core.kernel import inline, kernel
 from netgames.core.learner import Learner, Revision
-from netgames.core.memory import Memory
+from netgames.core.limits import check_bytes
 from netgames.core.program import Program
 from netgames.envs.matrix_game import MatrixGame
 from netgames.errors import LimitError
@@ -38,6 +40,20 @@ MAX_JOINT_ACTIONS = 1024
 
 _EDGES_PER_STATE, _SAMPLED = 16, 512
 _IN_TURN, _AT_RANDOM = map(get_args(Revision).index, ("sequential", "random"))
+
+
+class _Pages:
+    """Arrays that take memory only as they are used. Most searches use little of their budget,
+    and NumPy would spend longer clearing it than they take."""
+
+    def __init__(self, owner: str) -> None:
+        self._owner, self._bytes = owner, 0
+
+    def zeros(self, *shape: int, dtype: DTypeLike = np.float64) -> Array:
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        self._bytes += size
+        check_bytes(self._bytes, self._owner, "Lower max_states.")
+        return np.ndarray(shape, dtype, mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
 
 
 class Explorer:
@@ -61,7 +77,7 @@ class Explorer:
         self.similarity = similarity = Similarity(machine, resolution)
         self.initial_state = machine.rows[0].copy()
 
-        new = Memory(f"A search of {max_states:,} states").scratch
+        new = _Pages(f"A search of {max_states:,} states").zeros
         key_width, slots = similarity.node_keys.shape[1], 2 << max_states.bit_length()
         room = max_states * (min(joints, _EDGES_PER_STATE) + 1) + LANES * joints
         self._counters = counters = new(1, dtype=PROGRESS)
@@ -93,7 +109,9 @@ class Explorer:
             *(rows, machine.forced[0], machine.round),
         )
         describe = similarity.describe(counters)
-        certify = similarity.certify(counters, lanes, keys, outlines, moves, nodes, edges, states)
+        certify = similarity.certify(
+            new, counters, lanes, keys, outlines, moves, nodes, edges, states
+        )
         self._plant = Program([*machine.look, describe, outline, admit])
         self._grow = Program([select, *machine.advance, describe, outline, *certify, admit])
         # A call of the program must be short, so that Ctrl-C is seen.

@@ -5,6 +5,7 @@ which a given set of actions are the best replies form a convex set, for each op
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -80,7 +81,7 @@ class Similarity:
         keys = self.outline_keys, self.node_keys
         return _describe(progress, self._rows, self._kept, *self._game, *self._work, *keys)
 
-    def certify(self, *tables: Array) -> list[Step]:
+    def certify(self, new: Callable[..., Array], *tables: Array) -> list[Step]:
         """The steps that give a lane its `target` if a known state provably behaves the same."""
         progress, lanes, keys, outlines, moves, nodes, edges, states = tables
         shared = progress, lanes, self._rows, keys, outlines, *self._game, *self._work
@@ -88,7 +89,7 @@ class Similarity:
             return []
         shape = len(self.seats), len(self._work[2])
         trap = np.zeros(_LARGEST_TRAP, dtype=np.int64), np.zeros(_LARGEST_TRAP)
-        tried = np.zeros((len(outlines), *shape, 2))  # the leads found too short, and long enough
+        tried = new(len(outlines), *shape, 2)  # the leads found too short, and long enough
         steps: list[Step] = [_find_traps(*shared, moves, *trap, tried, np.zeros(shape, np.bool_))]
         if SUMS not in self.seats["memory"]:
             steps.append(_find_cycles(*shared, nodes, edges, states))

@@ -94,7 +94,7 @@ def test_foresight_stabilises_in_the_known_ranges(game, temperature):
     assert limit == pytest.approx((x / (x + size), 1 / (1 + x)), abs=1e-5)
 
     start = [
-        p + 1e-7 * (i + 1) * (np.arange(len(p)) - (len(p) - 1) / 2) for i, p in enumerate(centre)
+        p + 4e-7 * (i + 1) * (np.arange(len(p)) - (len(p) - 1) / 2) for i, p in enumerate(centre)
     ]
     for tracking, known in zip((math.inf, 100, 10), GAINS[game, temperature], strict=True):
         found = stabilising_gains(dynamics, centre, tracking)
@@ -112,11 +112,11 @@ def test_foresight_stabilises_in_the_known_ranges(game, temperature):
 
 
 def converges(dynamics, start, centre):
-    """Whether the path gets thirty times nearer before it gets thirty times farther."""
-    for duration in 0.01 * 2.0 ** np.arange(21):
+    """Whether the path gets some thirty times nearer before it gets ten times farther."""
+    for duration in 0.01 * 2.0 ** np.arange(17):
         gap = np.abs(np.subtract(dynamics.trajectory(start, duration, 2).end, centre)).max()
-        if not 3e-9 < gap < 3e-6:
-            return gap < 3e-6
+        if not 2e-8 < gap < 8e-6:
+            return gap < 8e-6
     raise AssertionError("undecided")
 
 

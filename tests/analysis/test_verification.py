@@ -234,7 +234,7 @@ def test_random_beliefs_average_over_their_draws():
 def test_storm_agrees_on_the_exported_chain(kinds, suffix, tmp_path):
     stormpy = pytest.importorskip("stormpy")
     settings = stormpy.Environment()  # its default, iteration, stalls on nearly closed classes
-    settings.solver.set_linear_equation_solver_type(stormpy.environments.EquationSolverType.eigen)
+    settings.solver().set_linear_equation_solver_type(stormpy.environments.EquationSolverType.EIGEN)
     for game in ("hawk_dove", "follow_the_leader", random_game((3, 3), 1)):
         chain = verify(game, [NAMES[x] for x in kinds], max_states=300, resolution=0)
         export_chain(chain, path := tmp_path / f"chain{suffix}")

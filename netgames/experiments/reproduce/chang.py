@@ -239,12 +239,12 @@ def mobile_fraction(quick: bool) -> Findings:
 
     yield Claim(
         "Slide 48",
-        "At half the range, far fewer nodes need move than the theoretical half.",
+        "At half the range, fewer nodes need move than the theoretical half.",
         Bound("The largest mean fraction at any size", max(moved), ".3f", below=0.5),
     )
     yield Claim(
         "Slide 48",
-        "The fractions that it lists are enough.",
+        "The mean fraction required is no more than it lists.",
         *(
             Bound(f"{size} nodes", ours, ".3f", below=theirs)
             for size, ours, theirs in zip(sizes, moved, slide, strict=True)

@@ -62,14 +62,17 @@ def _winner_claim(statement: str, repeats: list[Pairings]) -> Claim:
         for pairing in repeats[0].pairings
         if pairing != PAPERS_WINNER
     }
-    rivals = dict(sorted(leads.items(), key=lambda entry: entry[1])[:3])
-    unexplored = max((repeat.upper - repeat.lower).sum(axis=1).max() for repeat in repeats)
+    # States that were left unexplored could add this much to any score.
+    slack = max((repeat.upper - repeat.lower).sum(axis=1).max() for repeat in repeats)
+    rivals = {
+        name: Measure(lead.value, lead.low - slack, lead.high + slack)
+        for name, lead in sorted(leads.items(), key=lambda entry: entry[1])[:3]
+    }
     return Claim(
         "Figure 1",
         statement,
         Bound("Its lead, out of 5, over the three best others", rivals, ".3f", above=0),
         Bound("Its score", Measure.mean([x[PAPERS_WINNER] for x in totals]), ".3f"),
-        Bound("The most that unexplored states could add to a score", unexplored, ".1g"),
     )
 
 

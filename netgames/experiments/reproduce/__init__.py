@@ -6,10 +6,10 @@ from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
+from netgames.core.atomic import write_atomically
 from netgames.errors import unknown_name
 from netgames.experiments.plotting import as_bytes, paper_style
 from netgames.experiments.reproduce.claims import Claim, Exhibit, Verdict, claims_table
-from netgames.experiments.store import write_atomically
 from netgames.experiments.table import Table
 
 __all__ = ["PAPERS", "Claim", "Reproduction", "Verdict", "reproduce"]

@@ -45,6 +45,8 @@ class Assemblies(NamedTuple):
 
     def parts(self, run: int = 0) -> Parts:
         """The assemblies that a run ends with, as a state of the exact chain."""
+        if run not in range(len(self.nodes)):
+            raise InputError(f"run must be from 0 to {len(self.nodes) - 1}, not {run!r}.")
         nodes, roots = self.nodes[run], self.roots[run]
         return _sorted([tuple(nodes[roots == root].tolist()) for root in np.unique(roots)])
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from netgames.analysis import verify
 from netgames.core.arrays import Floats
+from netgames.core.checks import checked_count
 from netgames.engine.lineup import LearnerLike, as_learner
 from netgames.errors import InputError
 from netgames.games import Game, GameLike, load_game
@@ -109,6 +110,7 @@ def compare_pairings(
 
     In a game that is not symmetric, a pairing's score is the mean of its two seatings.
     """
+    budget = 2000 * max(checked_count("conditions", conditions), 100)
     named = {name: as_learner(learner) for name, learner in learners.items()}
     loaded, pairings = list(map(load_game, games)), list(combinations_with_replacement(named, 2))
     if not (named and loaded):
@@ -125,7 +127,7 @@ def compare_pairings(
             for seating in seatings:
                 lineup = [named[name] for name in seating]
                 chain = verify(
-                    game, lineup, random_beliefs=conditions, seed=seed, max_states=2000 * conditions
+                    game, lineup, random_beliefs=conditions, seed=seed, max_states=budget
                 )
                 score = sum(chain.long_run.lower[joint] for joint in targets)
                 bounds[:, row, column] += np.minimum([score, score + chain.unexplored], 1) / len(

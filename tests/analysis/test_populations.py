@@ -99,6 +99,7 @@ def test_a_hundred_agents_come_to_share_an_optimal_language(learner):
         (lambda: SelfAssembly(target=(0,), atoms=5).simulate(2, 10), "noise"),
         (lambda: SelfAssembly(target=(0,), atoms=5).simulate(0, 10, runs=10**10), "MiB"),
         (lambda: SelfAssembly(target=(0,), atoms=5).chain().stationary(2), "probability"),
+        (lambda: SelfAssembly(target=(0,), atoms=5).simulate(0, 10).parts(1), "from 0 to 0"),
         (lambda: language_chain(ng.make("matrix_game")), "language_game"),
         (lambda: language_chain(ng.make("language_game")), "100,000 states"),
         (lambda: language_chain(ng.make("language_game"), "local"), "imitator"),

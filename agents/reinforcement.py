@@ -1,5 +1,6 @@
 """Learners that reinforce actions by their own payoffs, and know nothing else."""
 
+import math
 from typing import Annotated
 
 from pydantic import Field
@@ -65,6 +66,10 @@ class Juste(Learner):
     optimism: Probability = 0.7
     """The estimate of an action not yet tried, as a fraction of the reward range."""
 
+    exploration: Probability = 0.02
+    """The share of that reply that is uniform, over √(1 + n/1000). Without it an action that once
+    paid badly is hardly ever tried again, and keeps a wrong estimate."""
+
     def bind(self, seat: Seat) -> Rule:
         estimates = seat.state(seat.actions, initial=seat.low + self.optimism * seat.span)
         strategy = seat.state(seat.actions, initial=1 / seat.actions)
@@ -75,6 +80,7 @@ class Juste(Learner):
             update=[
                 _estimate(seat.reward, seat.action, self.estimate_decay, row, visits, estimates),
                 logit(seat, estimates, self.temperature or seat.span / 50, target),
+                _blur(self.exploration, clock, row, target),
                 _tick(self.strategy_decay, clock, row),
                 _follow(target, row, strategy),
             ],
@@ -162,6 +168,16 @@ def _estimate(
             visits[action, lane] += is_played
             error = rewards[lane] - estimates[action, lane]
             estimates[action, lane] += is_played * step[lane] * error
+
+
+@kernel
+def _blur(exploration: float, clock: Floats, noise: Floats, target: Floats) -> None:
+    even = 1 / len(target)
+    for lane in range(len(clock)):
+        noise[lane] = exploration / math.sqrt(1 + (clock[lane] - 1) * 0.001)
+    for action in range(len(target)):
+        for lane in range(len(clock)):
+            target[action, lane] += noise[lane] * (even - target[action, lane])
 
 
 @kernel

@@ -37,11 +37,27 @@ def test_trace(learner, expected):
 
 
 def test_juste_trace():
-    learner = "juste:temperature=1,optimism=0.25,estimate_decay=0.5,strategy_decay=1"
+    learner = "juste:temperature=1,optimism=0.25,estimate_decay=0.5,strategy_decay=1,exploration=0"
     trace = strategies_after(learner, GAME, [(0, 0), (0, 1)])
     first = (np.array(THIRD) + softmax([4, 1, 1])) / 2
     second = first + (softmax([4 - 4 / np.sqrt(2), 1, 1]) - first) / 3
     np.testing.assert_allclose(trace, [THIRD, first, second])
+
+
+def test_juste_explores_less_and_less():
+    trace = strategies_after(
+        "juste:strategy_decay=0,exploration=0.3,temperature=0.001", GAME, [(0, 0)] * 3000
+    )
+    np.testing.assert_allclose(trace[[1000, 3000], 1], [0.1 / np.sqrt(2), 0.1 / 2])
+
+
+def test_juste_corrects_a_poor_first_estimate():
+    for seed in range(6):
+        row = random_game((3, 3), seed).payoffs[0]
+        result = ng.play(
+            ng.make("matrix_game", game=[row, -row]), "juste", rounds=100_000, runs=8, seed=0
+        )
+        assert result.average_nash_gap.max() < 0.05 * np.ptp(row)
 
 
 def test_without_regret_it_moves_uniformly_or_stays():

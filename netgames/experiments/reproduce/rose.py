@@ -355,15 +355,14 @@ def table_1(quick: bool) -> Findings:
                 f"{who} reaches {'a' if state == 'CCE' else 'an'} {state} in {where}.",
                 Bound(measured, {key: gaps[name, key] for key in keys}, ".1%", below=CLOSE),
             )
-    # At a low temperature a poor first estimate is almost never corrected.
-    warmer = {
-        key: _largest_gap("juste:temperature=0.1", "average_nash_gap", games[key])
+    unexploring = {
+        key: _largest_gap("juste:exploration=0", "average_nash_gap", games[key])
         for key in STEADY_STATES["JUSTE-RL"][2]
     }
     yield Claim(
         "Table I",
-        "So does JUSTE-RL at five times our default temperature, τ = 0.1, where ε ≤ τ ln 3.",
-        Bound(measured, warmer, ".1%", below=0.11),
+        "So does JUSTE-RL without the fading exploration that we add to it.",
+        Bound(measured, unexploring, ".1%", below=CLOSE),
     )
     simultaneous = {
         key: _largest_gap(LEARNERS["BRD"], "nash_gap", games[key])

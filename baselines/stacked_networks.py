@@ -15,6 +15,8 @@ from netgames.core.arrays import Floats
 Layers = list[tuple[Tensor, Tensor]]
 """Weights as (policies, outputs, inputs), and biases as (policies, outputs, 1)."""
 
+_MINUS_ONE = torch.tensor(-1.0)
+
 
 class ActorCritics:
     """Tanh networks, initialised as in stable-baselines3. The actor sees the first `observed`
@@ -66,27 +68,35 @@ class ActorCritics:
         return torch.cat([x.flatten(1) for x in parts], dim=1)
 
 
-class _Tanh(torch.autograd.Function):
-    """tanh(x) as 2·sigmoid(2x) − 1. torch's own tanh can cost more than the layer."""
+class _Dense(torch.autograd.Function):
+    """A layer, with or without tanh. Written out, since on a CPU torch's tanh costs more than the
+    matrix product, and autograd orders the products of narrow layers badly."""
 
     @staticmethod
-    def forward(context: Any, values: Tensor) -> Tensor:
-        result = values.mul_(2).sigmoid_().mul_(2).sub_(1)
-        context.mark_dirty(values)
-        context.save_for_backward(result)
-        return result
+    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, tanh: bool) -> Tensor:
+        scale = 2 if tanh else 1
+        outputs = torch.baddbmm(bias, weight, inputs, beta=scale, alpha=scale)
+        if tanh:  # tanh(x) = 2 sigmoid(2x) - 1
+            torch.add(_MINUS_ONE, outputs.sigmoid_(), alpha=2, out=outputs)
+        context.save_for_backward(inputs, weight, outputs if tanh else None)
+        return outputs
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Any:
-        return torch.ops.aten.tanh_backward(gradient, *context.saved_tensors)
+        inputs, weight, outputs = context.saved_tensors
+        if outputs is not None:  # in place: nothing else reads what the next layer passed back
+            torch.ops.aten.tanh_backward(gradient, outputs, grad_input=gradient)
+        is_widening = weight.shape[1] > weight.shape[2]
+        for_weight = (inputs @ gradient.mT).mT if is_widening else gradient @ inputs.mT
+        for_inputs = weight.mT.contiguous() @ gradient if context.needs_input_grad[0] else None
+        return for_inputs, for_weight, gradient.sum(dim=2, keepdim=True), None
 
 
 def _forward(layers: Layers, inputs: Tensor) -> Tensor:
     values = inputs.mT  # with samples last, narrow layers and the softmax vectorise too
-    for weight, bias in layers[:-1]:
-        values = _Tanh.apply(torch.baddbmm(bias, weight, values))  # type: ignore[no-untyped-call]
-    weight, bias = layers[-1]
-    return torch.baddbmm(bias, weight, values)
+    for layer in layers:
+        values = _Dense.apply(values, *layer, layer is not layers[-1])  # type: ignore[no-untyped-call]
+    return values
 
 
 def _initial_layers(

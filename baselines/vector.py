@@ -104,11 +104,13 @@ class ArenaVecEnv(SideVecEnv):
             for info, (ending, total) in zip(infos, endings, strict=True):
                 info.update(ending, episode={"r": total, **episode})
             observations = self.reset()
-        return observations, rewards.astype(np.float32), np.full(self.num_envs, is_over), infos
+        dones = (np.ones if is_over else np.zeros)(self.num_envs, bool)
+        return observations, rewards.astype(np.float32), dones, infos
 
     def _infos(self) -> list[dict[str, Any]]:
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for name, values in zip(self.arena.rules.reports, self.arena.world.reports, strict=True):
-            for info, value in zip(infos, values.tolist() * len(self.side.seats), strict=True):
+        for row, name in enumerate(self.arena.rules.reports):
+            values = self.arena.world.reports[row].tolist() * len(self.side.seats)
+            for info, value in zip(infos, values, strict=True):
                 info[name] = value
         return infos

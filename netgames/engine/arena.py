@@ -11,12 +11,13 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from gymnasium.spaces import Box
 
-from netgames.core.arrays import Array, Bools, Floats, Floats32
+from netgames.core.arrays import Array, Bools, Floats, Floats32, Ints
 from netgames.core.checks import checked_count
+from netgames.core.kernel import kernel
 from netgames.core.learner import Learner
 from netgames.core.limits import MAX_ROUNDS
 from netgames.core.memory import Memory
-from netgames.core.program import Program
+from netgames.core.program import Program, Step
 from netgames.core.rules import Rules, stretches
 from netgames.core.streams import seed_key
 from netgames.core.world import lanes_of
@@ -102,25 +103,30 @@ class Side:
         self._masks = [match.watch("action_mask", x).values.T for x in discrete]
         self._rewards = [lanes_of(world.rewards, x) for x in batches]
         self._shape = (self.lanes, *(self.action_space.shape or ()))
-        self._played: Array = world.actions if discrete else world.controls[..., : self._shape[1]]
-        self._rows = np.array(seats)
-        # Actions wait here until the round is played, or a side that acts later could see them.
-        self._placed = np.zeros_like(self._played[self._rows])
         self._count = rules.action_counts[seats[0]]
+        # Actions wait here until the round is played, or a side that acts later could see them.
+        played: Array = world.actions[..., np.newaxis] if discrete else world.controls
+        self._offered, self._placed = np.zeros((2, *self._shape), played.dtype)
+        offered, placed = (x.reshape(self.lanes, -1) for x in (self._offered, self._placed))
+        space, self._bad_lane = self.action_space, np.zeros(1, np.int64)
+        bounds = [space.low, space.high] if isinstance(space, Box) else [[0], [self._count - 1]]
+        self._accept = _accept(offered, np.array(bounds, played.dtype), placed, self._bad_lane)
+        self.reveal: Step = _reveal(placed, np.array(seats), played)
+        """Passes the placed actions to the world."""
 
     def observations(self) -> Floats32:
         """(lanes, features)"""
-        return np.concatenate(self._observations)
+        return _joined(self._observations)
 
     def rewards(self) -> Floats:
         """(lanes,)"""
-        return np.concatenate(self._rewards)
+        return _joined(self._rewards)
 
     def masks(self) -> Bools:
         """(lanes, actions): the actions that make sense in the coming round."""
         if not self._masks:
             raise StateError("Continuous actions have no mask.")
-        return np.concatenate(self._masks)
+        return _joined(self._masks)
 
     def place(self, actions: Any) -> None:
         """Set each lane's action for the coming round, once all have proved valid."""
@@ -135,27 +141,18 @@ class Side:
                 f"Invalid actions {reprlib.repr(actions)}: expected {self.lanes} in {space}, "
                 f"as an array of shape {self._shape}."
             )
-        if isinstance(space, Box):
-            values = values.astype(np.float32, copy=False)
-            is_valid = ((values >= space.low) & (values <= space.high)).all(axis=1)
-        else:
-            is_valid = (values >= 0) & (values < space.n)
-        if not is_valid.all():
-            lane = int(is_valid.argmin())
+        self._offered[...] = values
+        self._accept()
+        if (lane := self._bad_lane.item()) >= 0:
             agent = self.world.rules.agents[self.seats[lane // self.world.runs]]
             raise InputError(f"Invalid action {values[lane]} for {agent}: it must be in {space}.")
-        self._placed[...] = values.reshape(self._placed.shape)
 
     def place_one(self, action: Any) -> None:
         """`place` for a side of one lane, with a short cut for the common case."""
         if isinstance(action, int | np.integer) and 0 <= action < self._count:
-            self._placed[0, 0] = action
+            self._placed[0] = action
         else:
             self.place([action])
-
-    def reveal(self) -> None:
-        """Pass the placed actions to the world."""
-        self._played[self._rows] = self._placed
 
 
 class Arena:
@@ -196,7 +193,8 @@ class Arena:
         self._compile()
 
     def _compile(self) -> None:
-        self._round = Program(self.match.round(frozen=self.mode == "frozen")).as_step()
+        steps = self.match.round(frozen=self.mode == "frozen")
+        self._round = Program([*(side.reveal for side in self.sides), *steps]).as_step()
 
     @property
     def has_begun(self) -> bool:
@@ -222,8 +220,6 @@ class Arena:
 
     def step(self) -> bool:
         """Play the actions that the sides have placed. Returns whether the episode is over."""
-        for side in self.sides:
-            side.reveal()
         self._round()
         self.rounds_left -= 1
         return not self.rounds_left
@@ -284,3 +280,30 @@ class Arena:
 def _own(states: Sequence[Array]) -> Sequence[Array]:
     """A learner's state arrays, without the two that its player adds for random numbers."""
     return states[:-2]
+
+
+def _joined(batches: Sequence[Array]) -> Array:
+    return batches[0].copy() if len(batches) == 1 else np.concatenate(batches)
+
+
+@kernel
+def _accept(offered: Array, bounds: Array, placed: Array, bad_lane: Ints) -> None:
+    """Place all that is offered, or else nothing, and name the first lane that is out of bounds."""
+    for lane in range(len(offered)):
+        for axis in range(offered.shape[1]):
+            if not bounds[0, axis] <= offered[lane, axis] <= bounds[1, axis]:
+                bad_lane[0] = lane
+                return
+    bad_lane[0] = -1
+    for lane in range(len(offered)):
+        for axis in range(offered.shape[1]):
+            placed[lane, axis] = offered[lane, axis]
+
+
+@kernel
+def _reveal(placed: Array, seats: Ints, played: Array) -> None:
+    runs = played.shape[1]
+    for index in range(len(seats)):
+        for run in range(runs):
+            for axis in range(placed.shape[1]):
+                played[seats[index], run, axis] = placed[index * runs + run, axis]

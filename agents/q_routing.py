@@ -34,9 +34,10 @@ class QRouting(Router):
         costs = seat.scratch(chart.ports)
         strategy, forward = self.forward(seat, costs)
         table = known, times, best
+        seat.post("delivery_times", best)
         return Rule(
             strategy,
-            decide=[seat.post("delivery_times", best), _look_up(addresses, *table, costs), forward],
+            decide=[_look_up(addresses, *table, costs), forward],
             update=[_meet(addresses[1:], *table), _learn(reply, self.rate, *table)],
         )
 

@@ -15,6 +15,7 @@ from netgames.core.arrays import Array, Floats32
 from netgames.core.checks import checked_count
 from netgames.core.program import Program
 from netgames.core.rules import Rules
+from netgames.core.spec import parse_spec
 from netgames.core.streams import seed_key
 from netgames.envs.screen import Screen
 from netgames.errors import InputError, StateError, unknown_name
@@ -29,7 +30,15 @@ def make(
     name: str, *, max_cycles: int = 100, render_mode: str | None = None, **parameters: Any
 ) -> "RulesEnv":
     """A registered environment as a `ParallelEnv`, truncated after `max_cycles` steps."""
-    return RulesEnv(ENVS[name](**parameters), max_cycles, render_mode)
+    return RulesEnv(make_rules(name, parameters), max_cycles, render_mode)
+
+
+def make_rules(spec: str, parameters: Mapping[str, Any]) -> Rules:
+    """Rules from "name" or "name:key=value,key=value", with more parameters."""
+    name, written = parse_spec(str(spec))
+    if twice := written.keys() & parameters.keys():
+        raise InputError(f"{twice.pop()} is given twice for {name}.")
+    return ENVS[name](**written, **parameters)
 
 
 class RulesEnv(ParallelEnv):  # type: ignore[misc]
@@ -172,12 +181,19 @@ class RulesEnv(ParallelEnv):  # type: ignore[misc]
     def __getstate__(self) -> dict[str, Any]:
         kept = {key: value for key, value in vars(self).items() if key not in self._bound}
         changing = {"agents": list(self.agents), "strategies_shown": dict(self.strategies_shown)}
-        return kept | changing | {"arrays": self.world.memory.save()}
+        return (
+            kept
+            | changing
+            | {"arrays": (self.world.memory.save(), copy.deepcopy(self.world.boards))}
+        )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update({key: value for key, value in state.items() if key != "arrays"})
         self._bind()
-        self.world.memory.restore(state["arrays"])
+        states, boards = state["arrays"]
+        self.world.memory.restore(states)
+        for name, board in boards.items():
+            self.world.board(name, len(board))[:] = board
 
     def _space(self, agent: str, kind: str) -> Space[Any]:
         # A copy for each agent, since a space carries its own random generator.

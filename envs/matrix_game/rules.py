@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 from pydantic import BeforeValidator, Field
 
-from netgames.core.arrays import Floats32, Ints
+from netgames.core.arrays import Floats, Floats32, Ints
 from netgames.core.information import STAGE_GAME, Information
 from netgames.core.kernel import kernel
 from netgames.core.rules import Role, Rules, stretches
@@ -36,11 +36,13 @@ class MatrixGame(Rules):
 
     @cached_property
     def roles(self) -> list[Role]:
-        table = self.game.payoffs.reshape(self.game.players, -1)
-        kinds = zip(self.game.action_counts, table.min(axis=1), table.max(axis=1), strict=True)
+        kinds = (
+            (table.shape[seat], (float(table.min()), float(table.max())), _resolution(table, seat))
+            for seat, table in enumerate(self.game.payoffs)
+        )
         return [
-            Role("player", seats, Discrete(count), self.state_space, (float(low), float(high)))
-            for (count, low, high), seats in stretches(kinds)
+            Role("player", seats, Discrete(count), self.state_space, rewards, resolution=least)
+            for (count, rewards, least), seats in stretches(kinds)
         ]
 
     @property
@@ -65,6 +67,13 @@ class MatrixGame(Rules):
 
     def draw(self, world: "MatrixWorld", figure: "Figure") -> None:
         rendering.draw(self.game, world, figure)
+
+
+def _resolution(table: Floats, seat: int) -> float:
+    """So that one huge penalty does not make the ordinary payoffs look tied."""
+    ranked = np.sort(np.moveaxis(table, seat, 0), axis=0)
+    gaps = np.diff(ranked, axis=0)
+    return float(gaps.min(where=gaps > 1e-14 * np.abs(ranked[1:]), initial=np.inf))
 
 
 class MatrixWorld(TabularWorld):

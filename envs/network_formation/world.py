@@ -21,7 +21,7 @@ class NetworkWorld(StageWorld):
 
     def __init__(self, rules: "NetworkFormation", runs: int) -> None:
         super().__init__(rules, runs)
-        self.game_changes = rules.establishment_cost > 0
+        self.game_changes = self.play_changes_game = rules.establishment_cost > 0
         self._costs = rules.link_cost, rules.establishment_cost
         # The actions before the round just played. Only the establishment cost depends on them.
         shape = self.actions.shape

@@ -58,7 +58,7 @@ class Machine:
             step()
 
         feeds = [(name, x) for player in match.players for name, x in player.seat.feeds.items()]
-        decide = [step for player in match.players for step in player.decide]
+        decide = [step for player in match.players for step in (*player.decide, *player.seat.posts)]
         load: list[Step] = [
             *(_scatter(self.rows, first, array) for first, array in states),
             *(step for name, x in feeds if name == "observation" for step in x.after_reset),

@@ -7,6 +7,8 @@ from netgames.errors import InputError
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder.")
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with draft.open("wb") as file:

@@ -1,5 +1,6 @@
 """An environment's rules: its parameters, its seats and what it can tell them."""
 
+import math
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -30,6 +31,8 @@ class Role(NamedTuple):
     """Nominal: it does not depend on a run's random draws, and a reward may fall outside it."""
     is_masked: bool = False
     """Whether the world has an `action_mask` for it. A masked action must be harmless to play."""
+    resolution: float = math.inf
+    """The least real difference between two payoffs that a seat chooses between, if known."""
 
 
 def stretches(values: Iterable[Any]) -> Iterable[tuple[Any, range]]:

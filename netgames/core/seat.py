@@ -40,7 +40,7 @@ class Seat:
         self.low, high = map(float, role.reward_range)
         self.span = high - self.low or 1.0
         """The width of the nominal reward range, which starts at `low`. Scale defaults by it."""
-        self.tolerance = _ROUNDING * max(abs(self.low), abs(high))
+        self.tolerance = min(_ROUNDING * max(abs(self.low), abs(high)), role.resolution / 1e6)
         """Payoffs that differ by no more than this are tied."""
         self.game_changes = bool(getattr(world, "game_changes", False))
         played = world.controls if isinstance(role.action_space, Box) else world.actions
@@ -49,6 +49,7 @@ class Seat:
         self.learned = Memory(f"The state of {learner.name()}")
         self.episodic = Memory(f"The state of {learner.name()}")
         self.feeds: dict[str, Feed] = {}
+        self.posts: list[Step] = []
         self._world, self._learner, self._supplied = world, learner, supplied
 
     def state(
@@ -77,9 +78,9 @@ class Seat:
             f"in {rules.name()}: {reason}."
         )
 
-    def post(self, name: str, values: Floats) -> Step:
-        """The step, for `decide`, that offers (rows, lanes) `values` to the neighbours."""
-        return self._world.post(name, len(values), self.seats, values)
+    def post(self, name: str, values: Floats) -> None:
+        """Offer (rows, lanes) `values` to the neighbours, each time that the learner acts."""
+        self.posts.append(self._world.post(name, len(values), self.seats, values))
 
     def signal(self, name: str) -> Array:
         """A signal by name, such as one that only some environments have."""

@@ -20,6 +20,9 @@ class StageWorld(World):
     game_changes = False
     """Whether the stage game can differ from one round of a run to the next."""
 
+    play_changes_game = False
+    """Whether it does so because of what was played."""
+
     @abstractmethod
     def deviate(self, seats: range, actions: Ints, payoffs: Floats) -> list[Step]:
         """Steps that set `payoffs[a, i, run]`, without noise, to what `seats[i]` would earn by

@@ -72,7 +72,7 @@ class World(ABC):
         """Plays `actions` and `controls`, and sets `rewards` and `reports`."""
         self._purposes = 0
         self._feeds: dict[tuple[str, range], Feed] = {}
-        self._boards: dict[str, Floats] = {}
+        self.boards: dict[str, Floats] = {}
         self._public_streams, self._revision_streams = self.streams(), self.streams()
 
     def streams(self) -> Streams:
@@ -115,16 +115,17 @@ class World(ABC):
 
         The column of a seat that posts nothing is NaN.
         """
-        if name not in self._boards:
-            self._boards[name] = self.memory.scratch(size, *self.actions.shape)
-            self._boards[name][:] = np.nan
-        return self._boards[name]
+        if name not in self.boards:
+            self.boards[name] = self.memory.scratch(size, *self.actions.shape)
+            self.boards[name][:] = np.nan
+        return self.boards[name]
 
     def post(self, name: str, size: int, seats: range, values: Floats) -> Step:
         """The step that puts (rows, lanes) `values` on a board, for `seats`."""
-        if len(values) > size or values.shape[1:] != (len(seats) * self.runs,):
-            raise InputError(f"A {name} must have at most {size} rows, and a column for each lane.")
-        return _post(values, seats.start * self.runs, merge_lanes(self.board(name, size)))
+        board = merge_lanes(self.board(name, size))
+        if len(values) > len(board) or values.shape[1:] != (len(seats) * self.runs,):
+            raise InputError(f"A {name} must have at most {len(board)} rows, and a column a lane.")
+        return _post(values, seats.start * self.runs, board)
 
     @abstractmethod
     def state(self) -> Floats32:

@@ -15,6 +15,10 @@ from netgames.engine.player import Player
 from netgames.envs.parallel import RulesEnv
 from netgames.errors import InputError, StateError, unknown_name
 
+_COPIED = (
+    " A pickled or deep-copied agent brings a copy of its env; agent.copy(env) moves it to yours."
+)
+
 
 def make_agent(learner: LearnerLike, env: Any, agent: str, *, seed: int | None = None) -> "Agent":
     """Seat a learner as `agent` of a parallel or AEC environment, wrapped or not."""
@@ -36,6 +40,7 @@ class Agent:
         self._key, self._run = seed_key(seed), 0
         self._episode: int | None = None  # the env's episode that the learner is prepared for
         self._acted_in: int | None = None  # the round of an action that awaits its feedback
+        self._hint = ""
         self._bind()
 
     def _bind(self) -> None:
@@ -64,11 +69,15 @@ class Agent:
         """Draw the action for the coming round."""
         env = self.env
         if not env.agents:
-            raise StateError(f"{self.name} cannot act outside an episode: call env.reset() first.")
+            raise StateError(
+                f"{self.name} cannot act outside an episode: call env.reset() first.{self._hint}"
+            )
         if self._observes:
             self._see(observation)
         if self._episode != env.episodes or self._acted_in not in (None, env.cycles):
             self._catch_up()
+        elif self._acted_in is not None and self._hint:
+            raise StateError(f"{self.name} has already acted in this round.{self._hint}")
         self._choose()
         self._acted_in = env.cycles
         env.strategies_shown[self.name] = env.episodes, env.cycles
@@ -87,7 +96,7 @@ class Agent:
         if self._episode != self.env.episodes or self._acted_in != self.env.cycles - 1:
             raise StateError(
                 f"{self.name} has no step to observe: call act, env.step and observe in that "
-                "order, once a round, and observe the last step before env.reset."
+                f"order, once a round, and observe the last step before env.reset.{self._hint}"
             )
         try:
             is_finite = math.isfinite(reward)
@@ -149,6 +158,7 @@ class Agent:
             state |= {"env": other, "_episode": None, "_acted_in": None}
         twin = type(self).__new__(type(self))
         twin.__setstate__(state)
+        twin._hint = self._hint if env is None else ""
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
@@ -160,6 +170,7 @@ class Agent:
     def __setstate__(self, state: dict[str, Any]) -> None:
         learned, episodic, observation = state["arrays"]
         vars(self).update({key: value for key, value in state.items() if key != "arrays"})
+        self._hint = _COPIED
         self._bind()
         self._player.seat.learned.restore(learned)
         self._player.seat.episodic.restore(episodic)

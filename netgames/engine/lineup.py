@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from inspect import isabstract
 from os import PathLike
 from pkgutil import resolve_name
 from typing import Any, TypeAlias, TypeVar
@@ -10,9 +11,9 @@ from netgames.core.learner import Learner
 from netgames.core.rules import Rules
 from netgames.core.spec import parse_spec
 from netgames.core.trainer import Trainer
-from netgames.envs.parallel import RulesEnv
+from netgames.envs.parallel import RulesEnv, make_rules
 from netgames.errors import InputError, unknown_name
-from netgames.registry import CHECKPOINT_LOADER, CHECKPOINT_SUFFIX, ENVS, LEARNERS, TRAINERS
+from netgames.registry import CHECKPOINT_LOADER, CHECKPOINT_SUFFIX, LEARNERS, TRAINERS
 
 T = TypeVar("T")
 
@@ -46,10 +47,7 @@ def as_rules(env: Any, parameters: Mapping[str, Any] = {}) -> Rules:
     """Rules from "name:key=value,key=value" or from an environment, with more parameters."""
     if not isinstance(env, str):
         return rules_of(env).replace(**parameters) if parameters else rules_of(env)
-    name, written = parse_spec(env)
-    if twice := written.keys() & parameters.keys():
-        raise InputError(f"{twice.pop()} is given twice for {name}.")
-    return ENVS[name](**written, **parameters)
+    return make_rules(env, parameters)
 
 
 def parse_lineup(words: Sequence[str]) -> list[str] | dict[str, str]:
@@ -95,6 +93,8 @@ def _import_learner(path: str) -> type[Learner]:
         raise InputError(f"Cannot import the learner {path}: {error}.") from error
     if not (isinstance(found, type) and issubclass(found, Learner)):
         raise InputError(f"{path} is not a subclass of netgames.Learner.")
+    if isabstract(found):
+        raise InputError(f"{path} has no bind method.")
     return found
 
 

@@ -1,6 +1,6 @@
 """A learner bound to a batch of seats, with what the engine does on its behalf."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -40,6 +40,10 @@ class Player:
         self.rule = rule = learner.bind(seat)
         if not isinstance(rule, Rule):
             raise seat.refuse(f"its bind returned {rule!r}, not a Rule")
+        for phase in ("decide", "update", "remember", "prepare"):
+            steps = getattr(rule, phase)
+            if not (isinstance(steps, Sequence) and all(map(callable, steps))):
+                raise seat.refuse(f"its {phase} must be a list of functions, not {steps!r}")
         check_form(seat, rule.strategy)
 
         self._origin = seat.learned.state(2, dtype=np.uint64)
@@ -59,8 +63,10 @@ class Player:
             self.decide.append(restriction)
         if posts_strategy and not isinstance(self.strategy, tuple):
             size = max(world.rules.action_counts)
-            self.decide.append(world.post("strategy", size, seats, self.strategy))
-        self.choose = list(self.decide)
+            seat.posts.append(world.post("strategy", size, seats, self.strategy))
+        self.choose = [*self.decide, *seat.posts]
+        self.drawn_from = self.strategy
+        """`strategy`, except where the seat must repeat its action, once `choose` has run."""
         if learner.revision == "simultaneous":
             self.choose.append(draw(seat, self.strategy, streams.reshape(-1), self.action))
         else:
@@ -83,19 +89,20 @@ class Player:
 
     def _choose_in_turns(self, world: World, streams: Array, played: Array) -> list[Step]:
         seat = self.seat
-        proposed = np.zeros_like(played)
-        revises = seat.scratch(dtype=np.bool_).reshape(len(self.seats), world.runs)
+        revises = seat.scratch(dtype=np.bool_)
         at_random = self.learner.revision == "random"
-        # In turn, the draws are not read.
         draws = seat.signal("revision_draw") if at_random else seat.scratch()
-        return [
-            draw(seat, self.strategy, streams, proposed),
-            _pick_revisers(world.round, draws, at_random, seat.players, self.seats.start, revises),
-            _revise(
-                revises.reshape(-1),
-                *(x.reshape(seat.lanes, -1) for x in (proposed, played, self.action)),
-            ),
-        ]
+        by_seat = revises.reshape(len(self.seats), world.runs)
+        pick = _pick_revisers(
+            world.round, draws, at_random, seat.players, self.seats.start, by_seat
+        )
+        if isinstance(self.strategy, tuple):
+            proposed = np.zeros_like(played)
+            keep = _keep_point(revises, proposed, played, self.action)
+            return [pick, draw(seat, self.strategy, streams, proposed), keep]
+        self.drawn_from = held = seat.scratch(seat.actions)
+        keep = _keep_action(revises, self.strategy, played, held)
+        return [pick, keep, draw(seat, held, streams, self.action)]
 
 
 @kernel
@@ -110,7 +117,15 @@ def _pick_revisers(
 
 
 @kernel
-def _revise(revises: Array, proposed: Array, played: Array, actions: Array) -> None:
+def _keep_action(revises: Array, strategy: Floats, played: Ints, held: Floats) -> None:
+    for action in range(len(held)):
+        for lane in range(len(played)):
+            share, repeat = strategy[action, lane], 1.0 * (played[lane] == action)
+            held[action, lane] = share if revises[lane] else repeat
+
+
+@kernel
+def _keep_point(revises: Array, proposed: Array, played: Array, actions: Array) -> None:
     for axis in range(actions.shape[1]):
         for lane in range(len(actions)):
             actions[lane, axis] = proposed[lane, axis] if revises[lane] else played[lane, axis]

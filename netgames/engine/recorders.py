@@ -82,7 +82,7 @@ def tally_actions(bench: Bench, player: Player) -> tuple[Ints, Floats, list[Step
     seat, rounds = player.seat, bench.match.world.round
     counts = bench.memory.state(seat.actions, seat.lanes, dtype=np.int64)
     last = bench.memory.scratch(seat.actions, seat.lanes)
-    keep = _keep_at(np.ravel(player.strategy), rounds, bench.rounds, last.ravel())
+    keep = _keep_at(np.ravel(player.drawn_from), rounds, bench.rounds, last.ravel())
     return counts, last, [_count(seat.action, counts), keep]
 
 
@@ -98,7 +98,7 @@ def record_trace(bench: Bench) -> Tap:
 
     per_run: dict[Hashable, Array] = {"trace_rewards": keep(world.rewards).transpose(2, 0, 1)}
     for player in bench.match.players:
-        seats, strategy = player.seats, player.strategy
+        seats, strategy = player.seats, player.drawn_from
         per_run["trace_actions", seats] = by_run(np.moveaxis(keep(player.action), 1, -1), seats)
         if not isinstance(strategy, tuple):
             per_run["trace_strategies", seats] = by_run(keep(strategy), seats)

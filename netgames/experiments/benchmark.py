@@ -11,7 +11,7 @@ from typing import Any
 from netgames.core.checks import checked_count
 from netgames.engine.lineup import as_contender
 from netgames.engine.shards import available_cores
-from netgames.errors import NetgamesError
+from netgames.errors import InputError, NetgamesError
 from netgames.experiments.cell import Cell, cell_key
 from netgames.experiments.grid import Grid, expand
 from netgames.experiments.manifest import build_manifest, short_id
@@ -59,8 +59,10 @@ def benchmark(
     elif isinstance(study, str | PathLike):
         path = Path(study)
         written, home, name = read_study(path), path.parent, path.stem
-    else:
+    elif study is None or isinstance(study, Mapping):
         written, home, name = dict(study or {}), Path(), "benchmark"
+    else:
+        raise InputError(f"study must be a file or a dict, not {study!r}. An env goes in env=.")
     with _importable_from(home.resolve(), Path.cwd()):
         is_guest = study is not None and "learners" in settings
         # Paths in a file are relative to it, but a guest's are relative to the caller.

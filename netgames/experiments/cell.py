@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames import baselines
+from netgames.core.arrays import Floats
 from netgames.core.learner import Learner
 from netgames.core.rules import Rules
 from netgames.core.trainer import Trainer
@@ -97,7 +98,8 @@ def run_cell(cell: Cell) -> Record:
     online, curve = _performance(setting, result)
     others = np.delete(result.mean_reward, setting.seats, axis=1)
     values = {
-        "online": online,
+        "online": online.mean(),
+        "online_error": online.std() / math.sqrt(max(setting.runs - 1, 1)),
         "final": curve[-1],
         "opponent_reward": others.mean() if others.size else math.nan,
         "training_steps": getattr(lineup[setting.seats[0]], "trained_steps", 0),
@@ -132,19 +134,19 @@ def cell_key(record: Mapping[str, Any]) -> tuple[Any, ...]:
     return tuple(record["key"])
 
 
-def _performance(setting: Setting, result: Result) -> tuple[float, list[float]]:
-    """The setting's measure: its mean over all rounds, and its learning curve."""
+def _performance(setting: Setting, result: Result) -> tuple[Floats, list[float]]:
+    """The setting's measure: each run's mean over all rounds, and its learning curve."""
     if setting.measure == "welfare":
         online, curve = result.mean_welfare, result.welfare_curve.mean
     elif setting.measure == "reward":
-        online = result.mean_reward[:, setting.seats]
+        online = result.mean_reward[:, setting.seats].mean(axis=1)
         curve = result.reward_curve.mean[:, setting.seats].mean(axis=1)
     else:
         online, curve = (
             result.mean_reports[setting.measure],
             result.report_curve(setting.measure).mean,
         )
-    return float(online.mean()), curve.tolist()
+    return online, curve.tolist()
 
 
 def _mean(metric: Any, seats: tuple[int, ...]) -> float:

@@ -25,7 +25,7 @@ def learning_curves(results: Results, label: str) -> Figure:
         for learner, curves in zip(task["learners"], by_seed, strict=True)
     }
     anchors = results.anchors.loc[label].to_dict()
-    levels = {"uniform play": anchors["uniform_online"]}
+    levels = {"uniform play": anchors["uniform"]}
     if task["measure"] == "welfare" and not np.isnan(anchors["optimal_welfare"]):
         levels["optimum"] = anchors["optimal_welfare"]
     axes = _bands(results, rounds, bands, levels)

@@ -1,10 +1,13 @@
 """Expand a study into its cells, and prove that each can run before any does."""
 
 import math
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
+
+import numpy as np
 
 from netgames.baselines import require_deep
 from netgames.baselines.plan import plan_training
@@ -53,7 +56,8 @@ def expand(study: Study, refused: Callable[[str], object] | None = None) -> Grid
         contenders = {x: as_contender(y) for x, y in (task.learners or study.learners).items()}
         if ANCHOR in contenders:
             raise InputError("A learner's label cannot be empty.")
-        for values in product(*task.sweep.values()):
+        for given in product(*task.sweep.values()):
+            values = (x.item() if isinstance(x, np.generic) else x for x in given)
             _add_task(grid, task, dict(zip(task.sweep, values, strict=True)), contenders, refused)
     labels: set[str] = set()
     for described in grid.tasks:
@@ -116,7 +120,8 @@ def _add_task(
     per_run = 16 * (len(rules.agents) + sum(rules.action_counts))
     check_bytes(setting.runs * per_run, f"{setting.runs:,} runs of {setting.label}")
     admitted = dict(contenders)
-    for candidate in entries(contenders):
+    # Self-play first, so that a learner is not blamed for an opponent that cannot play at all.
+    for candidate in sorted(entries(contenders), key=lambda x: x.opponent not in ("", x.learner)):
         try:
             if candidate.learner in admitted and candidate.opponent in ("", *admitted):
                 _rehearse(candidate)
@@ -142,10 +147,12 @@ def _rehearse(entry: Entry) -> None:
 
 
 def _affordable_metrics(rules: Rules) -> tuple[str, ...]:
-    if not isinstance(rules.world(1), StageWorld):
+    if not isinstance(world := rules.world(1), StageWorld):
         return ()
-    is_small = math.prod(rules.action_counts) <= _AFFORDABLE_JOINT_ACTIONS
-    return _REGRETS + _GAPS + _ANCHORS if is_small else _REGRETS
+    if math.prod(rules.action_counts) > _AFFORDABLE_JOINT_ACTIONS:
+        return _REGRETS
+    # Anchors come from uniform play, whose game would not be that of the other learners.
+    return _REGRETS + _GAPS + (() if world.play_changes_game else _ANCHORS)
 
 
 def _with_settings(name: str, settings: Mapping[str, Any]) -> str:
@@ -155,7 +162,7 @@ def _with_settings(name: str, settings: Mapping[str, Any]) -> str:
 
 def _short(value: Any) -> str:
     text = " ".join(str(value).split())
-    return text if len(text) <= 60 else f"{text[:59]}…"
+    return text if len(text) <= 60 else f"{text[:50]}…{zlib.crc32(text.encode()):08x}"
 
 
 def _describe(
@@ -178,6 +185,7 @@ def _describe(
         "runs": setting.runs,
         "measure": setting.measure,
         "bound": bounds.get(setting.measure, 1.0),
+        "scale": sum(max(map(abs, role.reward_range)) for role in setting.rules.seat_roles),
         "curve_rounds": window_ends(setting.rounds).tolist(),
         "learners": {
             label: {"spec": str(x), "information": str(x.needs), "trains": isinstance(x, Trainer)}

@@ -21,7 +21,7 @@ from netgames.games.sheet import write_label
 KEY = ["task", "learner", "opponent", "seed"]
 PHASES = ("online", "final")
 _ESTIMATE = ["value", "low", "high"]
-_NO_ROOM = 1e-9  # between floor and ceiling, relative to the bound
+_LEAST_ROOM = 4  # between uniform play and the ceiling, in standard errors
 
 
 def load_results(folder: str | PathLike[str]) -> "Results":
@@ -61,7 +61,8 @@ class Results:
         search. Elsewhere it is the measure's upper bound.
         """
         means = self._anchor_cells.groupby("task", sort=False).mean().reindex(list(self.tasks))
-        return means.rename(columns={phase: f"uniform_{phase}" for phase in PHASES})
+        means["online_error"] /= np.sqrt(len(self.seeds))
+        return means.rename(columns={"online": "uniform", "online_error": "uniform_error"})
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -70,11 +71,11 @@ class Results:
         anchors = self.anchors.loc[cells["task"]].reset_index(drop=True)
         # Each seed is held against its own ceiling, so that lucky channels do not raise its score.
         ceiling = cells[["task", "seed"]].join(self._anchor_cells, on=["task", "seed"])["ceiling"]
+        room = anchors["ceiling"] - anchors["uniform"]
+        rounding = 1e-12 * np.array([self.tasks[task]["scale"] for task in cells["task"]])
+        room = room.where(room > _LEAST_ROOM * anchors["uniform_error"] + rounding)
         for phase in PHASES:
-            floor = anchors[f"uniform_{phase}"]
-            room = anchors["ceiling"] - floor
-            has_room = room > _NO_ROOM * np.maximum(floor.abs(), anchors["ceiling"].abs())
-            cells[f"{phase}_score"] = 1 - (ceiling - cells[phase]) / room.where(has_room)
+            cells[f"{phase}_score"] = 1 - (ceiling - cells[phase]) / room
         return cells
 
     @cached_property
@@ -117,14 +118,17 @@ class Results:
     def comparisons(self) -> pd.DataFrame:
         """For each group, phase and pair of learners: the mean difference of their scores, paired
         by task and seed, and the probability that the first does better."""
-        kinds = {"difference": statistics.mean, "improvement": statistics.improvement}
+        kinds: dict[str, Any] = {
+            "difference": statistics.estimate,
+            "improvement": statistics.improvement,
+        }
         rows = []
         for group, phase in ((group, phase) for group in self.groups for phase in PHASES):
             scores = self.scores(group, phase)
             pairs = list(permutations(scores, 2))
             differences = np.array([scores[first] - scores[second] for first, second in pairs])
             for kind, statistic in kinds.items() if pairs else ():
-                estimates = zip(pairs, *statistics.estimate(differences, statistic), strict=True)
+                estimates = zip(pairs, *statistic(differences), strict=True)
                 rows += [(group, *pair, phase, kind, *values) for pair, *values in estimates]
         return pd.DataFrame(
             rows, columns=["group", "learner", "versus", "phase", "statistic", *_ESTIMATE]
@@ -168,7 +172,9 @@ class Results:
     @cached_property
     def _anchor_cells(self) -> pd.DataFrame:
         welfares = [f"{x}_welfare" for x in ("optimal", "best_equilibrium", "worst_equilibrium")]
-        cells = self._frame(anchors=True).reindex(columns=["task", "seed", *PHASES, *welfares])
+        cells = self._frame(anchors=True).reindex(
+            columns=["task", "seed", "online", "online_error", *welfares]
+        )
         tasks = pd.DataFrame(self.tasks.values()).set_index("label")
         optimum = cells["optimal_welfare"].where(cells["task"].map(tasks["measure"]) == "welfare")
         cells["ceiling"] = optimum.fillna(cells["task"].map(tasks["bound"]))

@@ -34,33 +34,39 @@ def interquartile_mean(samples: Floats) -> Floats:
     return np.where(np.isnan(ordered[..., -1]), np.nan, middle)
 
 
-def improvement(differences: Floats) -> Floats:
-    """The probability that a paired difference is positive. A tie counts half."""
-    return mean((np.sign(differences) + 1) / 2)
-
-
 def estimate(samples: Floats, statistic: Statistic = mean) -> Estimate:
-    """The stratified percentile bootstrap: tasks are fixed, and each one's seeds are redrawn.
+    """The bootstrap over whole seeds, since tasks that share a seed share their random draws.
 
-    With few seeds plain percentiles are too narrow, so they are widened to those that Student's t
-    implies (Hesterberg's expanded interval). One seed gives no interval.
+    With few seeds percentiles are too narrow, so the interval also reaches as far as Student's t
+    times the bootstrap's standard error. One seed gives no interval.
     """
     *_, tasks, seeds = samples.shape
     value = statistic(samples)
     if seeds == 1:
         return Estimate(value, value * np.nan, value * np.nan)
-    reach = math.sqrt(seeds / (seeds - 1)) * special.stdtrit(seeds - 1, (1 + CONFIDENCE) / 2)
-    tails = special.ndtr([-reach, reach])
     # A fixed generator: the same results always give the same report.
-    picks = np.random.default_rng(0).integers(seeds, size=(_RESAMPLES, tasks, seeds))
-    picks += seeds * np.arange(tasks)[:, np.newaxis]
+    picks = np.random.default_rng(0).integers(seeds, size=(_RESAMPLES, 1, seeds))
+    picks = picks + seeds * np.arange(tasks)[:, np.newaxis]
     rows = samples.reshape(-1, tasks * seeds)
     batches = np.array_split(rows, min(len(rows), 1 + len(rows) * picks.size // _VALUES_AT_ONCE))
-    bounds = [np.quantile(statistic(batch[:, picks]), tails, axis=-1) for batch in batches]
-    low, high = np.concatenate(bounds, axis=-1).reshape(2, *value.shape)
-    return Estimate(value, low, high)
+    tails = (1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2
+    resampled = (statistic(batch[:, picks]) for batch in batches)
+    summaries = [(*np.quantile(x, tails, axis=-1), x.std(axis=-1)) for x in resampled]
+    low, high, error = np.concatenate(summaries, axis=-1).reshape(3, *value.shape)
+    reach = special.stdtrit(seeds - 1, tails[1]) * math.sqrt(seeds / (seeds - 1)) * error
+    return Estimate(value, np.minimum(low, value - reach), np.maximum(high, value + reach))
+
+
+def probability(events: Floats) -> Estimate:
+    """The mean of values between 0 and 1, with an interval that stays there."""
+    return Estimate(*np.clip(estimate(events), 0, 1))
+
+
+def improvement(differences: Floats) -> Estimate:
+    """The probability that a paired difference is positive. A tie counts half."""
+    return probability((np.sign(differences) + 1) / 2)
 
 
 def performance_profile(samples: Floats, thresholds: Floats) -> Estimate:
     """For each threshold, the share of tasks and seeds with a score above it."""
-    return estimate((samples > thresholds[:, np.newaxis, np.newaxis]).astype(np.float64))
+    return probability((samples > thresholds[:, np.newaxis, np.newaxis]).astype(np.float64))

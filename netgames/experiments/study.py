@@ -1,6 +1,7 @@
 """What a study compares, as its author writes it: in a TOML file, or in Python."""
 
 import tomllib
+from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -8,10 +9,12 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from netgames.core.limits import MAX_ROUNDS
 from netgames.core.spec import Spec, parse_spec
-from netgames.errors import InputError
+from netgames.errors import InputError, unknown_name
 from netgames.registry import TRAINERS
 
 SUITE_SIZES = ("quick", "full")
+
+_SHARED_KEYS = ("env", "parameters", "sweep", "opponents")
 
 ROSE_LEARNERS = (
     "best_response",
@@ -35,9 +38,15 @@ def _labelled(learners: Any) -> Any:
 
 
 def _as_seeds(seeds: Any) -> Any:
-    if isinstance(seeds, int) and not 1 <= seeds <= 100_000:
+    if isinstance(seeds, Integral) and not 1 <= int(seeds) <= 100_000:
         raise ValueError("there must be between 1 and 100,000")
-    return tuple(range(seeds)) if isinstance(seeds, int) else seeds
+    return tuple(range(seeds)) if isinstance(seeds, Integral) else seeds
+
+
+def _by_name(opponents: Any) -> Any:
+    if not isinstance(opponents, dict):
+        raise ValueError("name each one's agent or role, as in player_1=tit_for_tat")
+    return opponents
 
 
 _Learners = Annotated[dict[str, Any], BeforeValidator(_labelled), Field(min_length=1)]
@@ -64,7 +73,7 @@ class Task(Spec):
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     """Values to try for some parameters. Each combination is a task of its own."""
 
-    opponents: dict[str, Any] = Field(default_factory=dict)
+    opponents: Annotated[dict[str, Any], BeforeValidator(_by_name)] = Field(default_factory=dict)
     """Learners that always hold some seats, by agent or role name."""
 
     learners: _Learners | None = None
@@ -80,7 +89,7 @@ class Study(Spec):
     """Heads the report."""
 
     tasks: Annotated[tuple[Task, ...], Field(min_length=1)] = (Task(env="interference_channel"),)
-    """For one task, `env`, `parameters`, `sweep` and `opponents` may stand here instead."""
+    """Their `env`, `parameters`, `sweep` and `opponents` may stand at the top instead."""
 
     learners: _Learners = _labelled([*ROSE_LEARNERS, "ppo"])
     """A list, or a table by label, of names, checkpoints or "module:Class"."""
@@ -101,14 +110,23 @@ class Study(Spec):
 
     @model_validator(mode="before")
     @classmethod
-    def _gather_lone_task(cls, given: dict[str, Any]) -> dict[str, Any]:
-        keys = [key for key in ("env", "parameters", "sweep", "opponents") if key in given]
-        if not keys:
-            return given
-        if "tasks" in given:
-            raise ValueError(f"with a list of tasks, {keys[0]} belongs inside a task.")
-        task = {"env": "interference_channel"} | {key: given[key] for key in keys}
-        return {key: value for key, value in given.items() if key not in keys} | {"tasks": [task]}
+    def _read_tasks(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """The keys of a task that stand at the top go to every task that lacks them."""
+        if unknown := given.keys() - {*cls.model_fields, *_SHARED_KEYS}:
+            raise unknown_name("study key", unknown.pop(), [*cls.model_fields, *_SHARED_KEYS])
+        shared = {key: given[key] for key in _SHARED_KEYS if key in given}
+        written = given.get("tasks", [{"env": shared.get("env", "interference_channel")}])
+        if not isinstance(written, list | tuple):
+            raise InputError("tasks must be a list: in TOML, head each task with [[tasks]].")
+        tasks = []
+        for number, task in enumerate(written, 1):
+            try:
+                if isinstance(task, dict) and "seeds" in task:
+                    raise InputError("seeds belong at the top, since all tasks share them.")
+                tasks.append(Task(**shared | task) if isinstance(task, dict) else task)
+            except InputError as error:
+                raise InputError(f"Task {number}: {error}") from None
+        return {key: x for key, x in given.items() if key not in shared} | {"tasks": tasks}
 
     @model_validator(mode="after")
     def _seeds_differ(self) -> Self:

@@ -9,7 +9,7 @@ from netgames.experiments.table import Table
 
 _METRICS = {"nash_gap": "Nash gap", "external_regret": "regret", "ce_gap": "CE gap"}
 _ANCHORS = {
-    "uniform_online": "uniform play",
+    "uniform": "uniform play",
     "worst_equilibrium_welfare": "worst pure equilibrium",
     "best_equilibrium_welfare": "best pure equilibrium",
 }
@@ -26,7 +26,7 @@ def task_table(results: Results, label: str, *, brief: bool = False) -> Table:
     """A task's leaderboard. The brief form fits a terminal."""
     task, anchors = results.tasks[label], results.anchors.loc[label].to_dict()
     board = results.leaderboard[results.leaderboard["task"] == label]
-    digits = _decimals([*board["online"], *board["final"], anchors["uniform_online"]])
+    digits = _decimals([*board["online"], *board["final"], anchors["uniform"]])
     metrics = [x for x in _METRICS if x in board and board[x].notna().all()][: 1 if brief else None]
     scores = [] if brief or board["online_score"].isna().all() else ["online_score"]
     rows = [
@@ -48,7 +48,7 @@ def task_table(results: Results, label: str, *, brief: bool = False) -> Table:
         *map(_METRICS.__getitem__, metrics),
     ]
     is_welfare = task["measure"] == "welfare"
-    shown = dict(_ANCHORS) if is_welfare else {"uniform_online": "uniform play"}
+    shown = dict(_ANCHORS) if is_welfare else {"uniform": "uniform play"}
     shown["ceiling"] = (
         "optimum" if is_welfare and not math.isnan(anchors["optimal_welfare"]) else "bound"
     )

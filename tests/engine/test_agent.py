@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pettingzoo
 import pytest
@@ -76,3 +78,30 @@ def test_calls_out_of_order_are_refused_and_change_nothing():
     with pytest.raises(ng.StateError, match="no step to observe"):
         agent.observe(1.0)
     assert agent.strategy.tolist() == [0, 1]
+
+
+def test_looking_at_an_agent_changes_no_other():
+    def final_strategy(look):
+        env = ng.make("matrix_game", game="matching_pennies", max_cycles=50)
+        agents = make_agents(env, "gradient_ascent:start=(0.7,0.3),step=0.1")
+        env.reset(seed=0)
+        while env.agents:
+            rewards = env.step({x.name: x.act() for x in agents})[1]
+            for agent in agents:
+                agent.observe(rewards[agent.name])
+                look(agent)
+        return agents[0].strategy.tolist()
+
+    assert (
+        final_strategy(id) == final_strategy(lambda x: x.strategy) == final_strategy(ng.Agent.copy)
+    )
+
+
+def test_an_agent_copied_without_its_env_says_so():
+    env = ng.make("interference_channel")
+    env.reset(seed=0)
+    twin = copy.deepcopy(ng.make_agent("fictitious_play", env, "link_0").freeze())
+    env.step({"link_0": twin.act(), "link_1": 0})
+    with pytest.raises(ng.StateError, match=r"agent.copy\(env\)"):
+        twin.act()
+    assert twin.copy(env).act() in (0, 1)

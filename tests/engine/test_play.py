@@ -199,6 +199,7 @@ def test_a_numpy_learner_sits_beside_a_compiled_one():
     [
         (lambda seat: seat.deviation_payoffs, "must include others' actions, own payoff function"),
         (lambda seat: seat.signal("rewards"), "does not have"),
+        (lambda seat: ng.Rule(seat.state(2), update=print), "update must be a list of functions"),
         (lambda seat: None, "not a Rule"),
         (lambda seat: ng.Rule(seat.state(3)), r"shape \(2, "),
         (lambda seat: ng.Rule(seat.state(2, dtype=np.float32)), "float64"),
@@ -229,3 +230,30 @@ def test_a_replay_that_differs_is_refused():
     result = ng.play(DILEMMA, Scripted(script=script), seed=0)
     with pytest.raises(ng.StateError, match="did not repeat its moves"):
         _ = result.external_regret
+
+
+@pytest.mark.parametrize("revision", ["sequential", "random"])
+def test_a_seat_that_waits_is_recorded_as_repeating(revision):
+    env = ng.make("matrix_game", game="pure_coordination")
+    result = ng.play(env, f"best_response:revision={revision}", rounds=2, runs=99, seed=0)
+    assert (result.last_welfare == 2).all()
+    assert not result.nash_gap.any()
+
+
+def test_a_huge_penalty_ties_no_other_payoffs():
+    row = np.array([[3, 0, 0], [5, 1, 1], [-1e13] * 3])
+    env = ng.make("matrix_game", game=[row, row.T])
+    result = ng.play(env, "best_response:ties=random", rounds=3, runs=20, seed=0)
+    assert set(result.last_welfare) == set(result.best_equilibrium_welfare) == {2}
+
+
+def test_messages_of_unequal_sizes_are_refused():
+    def poster(rows):
+        return Scripted(
+            script=lambda seat: (
+                seat.post("x", seat.scratch(rows)) or ng.Rule(seat.state(2, initial=0.5))
+            )
+        )
+
+    with pytest.raises(ng.InputError, match="at most 1 rows"):
+        ng.play(DILEMMA, [poster(1), poster(5000)])

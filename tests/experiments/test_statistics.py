@@ -15,12 +15,14 @@ def test_interquartile_mean(tasks, seeds, seed):
     )
 
 
-@pytest.mark.parametrize(("tasks", "seeds"), [(1, 5), (1, 20), (3, 8)])
+@pytest.mark.parametrize(("tasks", "seeds"), [(1, 2), (1, 3), (1, 5), (1, 20), (6, 8)])
 def test_intervals_cover_the_truth_about_95_times_in_100(tasks, seeds):
     means = np.arange(tasks)[:, None] * 10.0
-    samples = means + np.random.default_rng(0).normal(size=(1500, tasks, seeds))
+    rng = np.random.default_rng(0)
+    # Tasks share each seed's luck.
+    samples = means + rng.normal(size=(1500, 1, seeds)) + rng.normal(size=(1500, tasks, seeds))
     _, low, high = statistics.estimate(samples)
-    assert 0.91 < ((low < means.mean()) & (means.mean() < high)).mean() < 0.985
+    assert 0.93 < ((low < means.mean()) & (means.mean() < high)).mean() < 0.97
 
 
 def test_with_many_seeds_it_is_scipys_bootstrap():
@@ -35,7 +37,7 @@ def test_one_seed_has_no_interval():
 
 def test_improvement_and_profiles():
     samples = np.array([[1.0, 0, -2, 5], [1, 1, 1, 1]])
-    assert statistics.improvement(samples) == 6.5 / 8
+    assert statistics.improvement(samples).value == 6.5 / 8
     assert statistics.performance_profile(samples, np.array([-3, 0, 1])).value.tolist() == [
         1,
         0.75,

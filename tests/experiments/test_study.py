@@ -65,12 +65,50 @@ def test_cross_play_and_fixed_opponents_are_judged_by_own_reward():
     assert cells["opponent_reward"].tolist() == [1, 2, -2, -1, 1, -2]
 
 
-def test_a_zero_sum_game_has_no_welfare_score():
-    results = ng.benchmark(
-        env="matrix_game:game=matching_pennies", learners=["juste"], **SMALL | {"report": True}
-    )
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_a_zero_sum_game_has_no_welfare_score(noise):
+    payoffs = np.random.default_rng(0).normal(size=(3, 2, 2, 2)).round(1)
+    payoffs[2] = np.round(-payoffs[0] - payoffs[1], 1)
+    env = ng.make("matrix_game", game=payoffs, noise=noise)
+    results = ng.benchmark(env=env, learners=["juste"], **SMALL | {"report": True})
     assert results.cells["online_score"].isna().all()
     assert results.aggregates.empty
+
+
+def test_a_game_that_play_changes_is_held_against_its_bound():
+    env, learner = "network_formation:establishment_cost=0.4", "best_response:revision=sequential"
+    assert ng.benchmark(env=env, learners=[learner], **SMALL).anchors["ceiling"].item() >= 4.5
+
+
+def test_an_unfit_guest_evicts_nobody_else():
+    study = {"env": "interference_channel:links=3", "mode": "cross_play"}
+    results = ng.benchmark(study, learners=["juste", "tit_for_tat"], notify=id, **SMALL)
+    assert set(results.cells["learner"]) == {"juste"}
+
+
+def test_settings_override_every_task():
+    study = {"tasks": [{"env": "rate_allocation", "rounds": 99}], "learners": ["fixed"]}
+    results = ng.benchmark(study, env="matrix_game", sweep={"memory": np.arange(2)}, **SMALL)
+    assert [(x["swept"], x["rounds"]) for x in results.tasks.values()] == [
+        ({"memory": x}, 10) for x in (0, 1)
+    ]
+    assert set(results.cells["online"]) == {2}
+
+
+def test_an_edited_kernel_or_base_class_makes_a_new_study():
+    notebook = {"__name__": "__main__", "ng": ng}
+    cells = [
+        "class Base(ng.Learner):\n    def bind(self, seat):\n        x = seat.state(2)\n        return ng.Rule(x, [choose(x)])",
+        "class Mine(Base): pass",
+    ]
+    for cell in cells:
+        exec(cell, notebook)
+    for action, welfare in [(0, 2), (1, -2), (0, 2)]:
+        exec(f"@ng.kernel\ndef choose(x):\n    x[{action}] = 1", notebook)
+        assert set(
+            ng.benchmark(env="matrix_game", learners=[notebook["Mine"]()], **SMALL).cells["online"]
+        ) == {welfare}
+    assert len(list(Path("results").iterdir())) == 2
 
 
 @pytest.mark.parametrize(
@@ -78,6 +116,10 @@ def test_a_zero_sum_game_has_no_welfare_score():
     [
         ({"learner": ["juste"]}, "Did you mean 'learners'"),
         ({"tasks": [{"env": "matrix_game", "swep": {}}]}, "Did you mean 'sweep'"),
+        ({"sweeps": {}}, "Did you mean 'sweep'"),
+        ({"tasks": {"env": "matrix_game"}}, r"\[\[tasks\]\]"),
+        ({"tasks": [{"env": "matrix_game"}, {"env": "x", "rounds": 0}]}, "Task 2: Bad rounds"),
+        ({"opponents": ["juste"]}, "player_1=tit_for_tat"),
         ({"tasks": [{}]}, "needs the parameter env"),
         ({"sweep": {"band": [1]}}, "Did you mean 'bands'"),
         ({"sweep": {"bands": [2, 3, 0]}}, "Bad bands"),
@@ -109,7 +151,7 @@ def test_a_changed_study_never_touches_earlier_results():
     assert ng.benchmark("study/s.toml", **SMALL).folder == first.folder
     with pytest.raises(ng.InputError, match="the study has changed"):
         ng.benchmark("study/s.toml", **SMALL | {"rounds": 11}, out=first.folder)
-    game.write_text(game.read_text().replace("-5", "-6"))
+    game.write_text(game.read_text().replace("-2", "-3"))
     with pytest.raises(ng.InputError, match="a game, learner or checkpoint has changed"):
         ng.benchmark("study/s.toml", **SMALL, out=first.folder)
     with pytest.raises(ng.InputError, match="holds other files"):

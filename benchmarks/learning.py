@@ -2,7 +2,7 @@
 
     python benchmarks/learning.py [task ...]
 
-All tasks take about a quarter of an hour on one core. Intervals are 95%, over training seeds. Every
+All tasks take about ten minutes on one core. Intervals are 95%, over training seeds. Every
 lineup of a task is evaluated on the same runs, which no policy has met in training.
 """
 

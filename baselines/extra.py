@@ -11,5 +11,6 @@ def require_deep(*more: str) -> None:
     """Raise an error that says what to install, unless deep learners can be trained."""
     if missing := [name for name in (*_MODULES, *more) if find_spec(name) is None]:
         raise StateError(
-            f"Deep learners need {', '.join(missing)}: run pip install 'netgames[deep]'."
+            f"Deep learners need {', '.join(missing)}: install the extra netgames[deep], as with "
+            "pip install '.[deep]' in a clone."
         )

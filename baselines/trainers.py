@@ -49,6 +49,12 @@ class DeepTrainer(Trainer):
         full = type(self)(**tuned_settings(type(self), rules) | given)
         return full.replace(**full._fitted_to_budget() | given)
 
+    def sees(self, rules: Rules, seats: int) -> Information:
+        """What it learns from when it has so many seats: a team reward is others' payoffs too."""
+        tuned = self.tuned(rules)
+        is_team = tuned.team > 0 and tuned.shared and seats > 1
+        return self.needs | Information.OTHERS_PAYOFFS if is_team else self.needs
+
     def _fitted_to_budget(self) -> dict[str, int]:
         """Smaller sizes for a small budget, which would otherwise buy only a few updates."""
         return {}

@@ -1,7 +1,8 @@
 """Train one PPO policy for both links with RLlib.
 
 RLlib pins its own Gymnasium, so give it an environment of its own:
-`pip install netgames 'ray[rllib]' torch`.
+`pip install . 'ray[rllib]' torch`. It starts a local Ray instance, which asks cloud metadata
+services where it is running.
 """
 
 from ray.rllib.algorithms.ppo import PPOConfig

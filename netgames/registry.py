@@ -119,6 +119,7 @@ TRAINERS: Registry[Trainer] = Registry(
 )
 
 CHECKPOINT_SUFFIX, CHECKPOINT_LOADER = ".pt", "netgames.baselines.checkpoints:load_policy"
+MODEL_FREEZER = "netgames.baselines:as_policy"
 
 
 def register_env(name: str, rules: str | type[Rules], *, version: int = 0) -> None:

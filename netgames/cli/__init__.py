@@ -19,6 +19,7 @@ app = App(
     name="netgames",
     help="Learning in games and wireless networks.",
     default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 for command in (benchmark, play, report, reproduce, solve, train, verify):

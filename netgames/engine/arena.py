@@ -158,7 +158,7 @@ class Side:
 class Arena:
     """All copies begin and end their episodes together, and each episode takes the next runs.
 
-    An opponent that is an `Agent` starts from what it knows, and is itself left as it is.
+    An opponent that is an `Agent` starts from what it knows, frozen if it is, and is left as it is.
     """
 
     def __init__(
@@ -187,13 +187,18 @@ class Arena:
         learners = {
             seat: x.learner if isinstance(x, Agent) else x for seat, x in self._opponents.items()
         }
-        self.match = Match(self.rules, learners, self.copies)
+        self._frozen = {
+            seat for seat, x in self._opponents.items() if isinstance(x, Agent) and x.frozen
+        }
+        self.match = Match(self.rules, learners, self.copies, apart=self._frozen)
         self.world = self.match.world
         self.sides = [Side(self.match, seats) for seats in self._seats]
         self._compile()
 
     def _compile(self) -> None:
-        steps = self.match.round(frozen=self.mode == "frozen")
+        steps = self.match.round(
+            frozen=range(len(self.rules.agents)) if self.mode == "frozen" else self._frozen
+        )
         self._round = Program([*(side.reveal for side in self.sides), *steps]).as_step()
 
     @property

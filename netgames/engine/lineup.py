@@ -13,7 +13,13 @@ from netgames.core.spec import parse_spec
 from netgames.core.trainer import Trainer
 from netgames.envs.parallel import RulesEnv, make_rules
 from netgames.errors import InputError, unknown_name
-from netgames.registry import CHECKPOINT_LOADER, CHECKPOINT_SUFFIX, LEARNERS, TRAINERS
+from netgames.registry import (
+    CHECKPOINT_LOADER,
+    CHECKPOINT_SUFFIX,
+    LEARNERS,
+    MODEL_FREEZER,
+    TRAINERS,
+)
 
 T = TypeVar("T")
 
@@ -73,6 +79,9 @@ def as_contender(entry: ContenderLike) -> Learner | Trainer:
     """Like `as_learner`, but a deep learner that is yet to be trained is allowed too."""
     if isinstance(entry, Learner | Trainer):
         return entry
+    if hasattr(entry, "state_dict") or hasattr(entry, "get_parameters"):  # torch's, and SB3's
+        frozen: Learner = resolve_name(MODEL_FREEZER)(entry)
+        return frozen
     if not isinstance(entry, str | PathLike):
         raise InputError(f"Expected a learner's name or a Learner instance, not {entry!r}.")
     if isinstance(entry, PathLike) or entry.endswith(CHECKPOINT_SUFFIX):

@@ -1,6 +1,6 @@
 """Learners seated in one world."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 import numpy as np
 
@@ -16,7 +16,11 @@ from netgames.errors import InputError
 class Match:
     """A batch of runs. Seats without a learner are played by whoever holds the match."""
 
-    def __init__(self, rules: Rules, learners: Mapping[int, Learner], runs: int) -> None:
+    def __init__(
+        self, rules: Rules, learners: Mapping[int, Learner], runs: int, apart: Container[int] = ()
+    ) -> None:
+        """Seats that are `apart` share no batch with those that are not."""
+        self._apart = apart
         self.world = rules.world(runs)
         readers = [x for x in learners.values() if Information.OTHERS_STRATEGIES in x.needs]
         if readers and len(learners) < len(rules.agents):
@@ -31,10 +35,12 @@ class Match:
     def add(self, learners: Mapping[int, Learner]) -> list[Player]:
         """Seat learners in empty seats, and return their players. Take `round` again afterwards."""
         roles = self.world.rules.seat_roles
-        occupants = ((learners.get(seat), role.seats) for seat, role in enumerate(roles))
+        occupants = (
+            (learners.get(seat), role.seats, seat in self._apart) for seat, role in enumerate(roles)
+        )
         players = [
             Player(self.world, seats, learner, posts_strategy=self._posts_strategies)
-            for (learner, _), seats in stretches(occupants)
+            for (learner, *_), seats in stretches(occupants)
             if learner is not None
         ]
         self.players += players
@@ -50,25 +56,20 @@ class Match:
         self._watched.append(self.world.feed(signal, seats))
         return self._watched[-1]
 
-    def round(self, *, frozen: bool = False, recording: Iterable[Step] = ()) -> list[Step]:
-        """The steps of one round. Frozen learners react, but do not learn.
+    def round(self, *, frozen: Container[int] = (), recording: Iterable[Step] = ()) -> list[Step]:
+        """The steps of one round. Learners in the `frozen` seats react, but do not learn.
 
         `recording` comes before learning, which may change a strategy in place.
         """
         feedback = [step for player in self.players for step in player.after_round]
         feedback += [step for feed in self._watched for step in feed.after_round]
-        rules = [player.rule for player in self.players]
-        return [
-            *(step for player in self.players for step in player.choose),
-            self.world.advance,
-            *dict.fromkeys(feedback),  # feeds are shared, and once is enough
-            *recording,
-            *(
-                step
-                for rule in rules
-                for step in (*(() if frozen else rule.update), *rule.remember)
-            ),
-        ]
+        steps = [step for player in self.players for step in player.choose]
+        # Feeds are shared, and once is enough.
+        steps += [self.world.advance, *dict.fromkeys(feedback), *recording]
+        for player in self.players:
+            steps += () if player.seats.start in frozen else player.rule.update
+            steps += player.rule.remember
+        return steps
 
     def reset(self, key: np.uint64, first_run: int, *, forget: bool = True) -> None:
         """Begin runs `first_run` onwards of a seed, with new learners if they `forget`."""

@@ -11,12 +11,13 @@ import numpy as np
 
 from netgames.baselines import require_deep
 from netgames.baselines.plan import plan_training
+from netgames.baselines.trainers import DeepTrainer
+from netgames.core.information import Information
 from netgames.core.learner import Learner
 from netgames.core.limits import check_bytes
 from netgames.core.rules import Rules
 from netgames.core.stage import StageWorld
 from netgames.core.streams import seed_key
-from netgames.core.trainer import Trainer
 from netgames.engine.lineup import as_contender, as_learner, as_rules, assign_seats
 from netgames.engine.match import Match
 from netgames.engine.recorders import window_ends
@@ -188,7 +189,13 @@ def _describe(
         "scale": sum(max(map(abs, role.reward_range)) for role in setting.rules.seat_roles),
         "curve_rounds": window_ends(setting.rounds).tolist(),
         "learners": {
-            label: {"spec": str(x), "information": str(x.needs), "trains": isinstance(x, Trainer)}
+            label: {"spec": str(x), "information": str(_information(x, setting))}
             for label, x in contenders.items()
         },
     }
+
+
+def _information(contender: Contender, setting: Setting) -> Information:
+    if isinstance(contender, DeepTrainer):
+        return contender.sees(setting.rules, len(setting.seats))
+    return contender.needs

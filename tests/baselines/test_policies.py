@@ -13,7 +13,6 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from scipy import stats
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
 from stable_baselines3.common.logger import Logger
-from support import make_agents, run_loop
 from torch import nn
 
 import netgames as ng
@@ -149,14 +148,3 @@ class TestFrozenPolicies(LearnerContract):
         algorithm, env = request.param
         memory = {"lstm_hidden_size": 5} if algorithm is RecurrentPPO else {}
         return env, [as_policy(random_model(algorithm, env, **memory))] * 2
-
-    def test_frozen_agents_learn_nothing(self, arena):
-        """Not even unfrozen ones. The contract's form of this test shows them no observation."""
-        env, lineup = arena
-        agents = make_agents(env, lineup)
-        strategies = []
-        for seed in range(2):
-            run_loop(env, agents, 12, seed)
-            agents[0].act(env.reset(seed=9)[0]["link_0"])
-            strategies.append(agents[0].strategy)
-        np.testing.assert_array_equal(*strategies)

@@ -244,4 +244,4 @@ for ask in (lambda: ng.baselines.train(env, "ppo"), lambda: ng.baselines.vec_env
 def test_without_the_extra_it_says_what_to_install():
     command = [sys.executable, "-c", WITHOUT_THE_EXTRA]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert output.count("pip install 'netgames[deep]'") == 3
+    assert output.count("install the extra netgames[deep]") == 3

@@ -24,7 +24,7 @@ def test_benchmark_puts_ppo_beside_the_classics(run):
     )
     rows = {line.split()[0]: line for line in printed.splitlines() if line.strip()}
     assert "others' actions, own payoff function" in rows["fictitious_play"]
-    assert "own payoff, observations" in rows["ppo:steps=60000"]
+    assert "own payoff, observations, others' payoffs" in rows["ppo:steps=60000"]
     board = ng.load_results("out").leaderboard.set_index("learner")
     assert f"{board.loc['ppo:steps=60000', 'training_steps']:,.0f}" in rows["ppo:steps=60000"]
     assert board["online_score"].min() > 0.3

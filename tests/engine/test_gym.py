@@ -216,3 +216,18 @@ def test_bad_settings(options, message):
 def test_a_dict_of_opponents_leaves_the_seat():
     assert make(opponents={"player_0": "uniform"}).agent == "player_1"
     assert make(opponents={"player": "uniform"}).agent == "player_0"
+
+
+def test_a_frozen_agent_stays_frozen_beside_one_that_learns():
+    payoffs = np.indices((2, 2, 2))  # action 1 pays 1, whatever the others do
+    env = ng.make("matrix_game", game=payoffs)
+    still, learning = (
+        ng.make_agent("best_response:ties=random", env, x) for x in ("player_1", "player_2")
+    )
+    seat = gymnasium.make(
+        "netgames/matrix_game-v0", game=payoffs, opponents=[still.freeze(), learning]
+    )
+    seat.reset(seed=0)
+    seen = np.array([seat.step(0)[0] for _ in range(100)])
+    assert seen[1:, 5].all()
+    assert not seen[:, 3].all()

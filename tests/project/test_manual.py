@@ -34,7 +34,17 @@ def test_snippets(page, monkeypatch):
         exec(compile(snippet, str(page), "exec"), vars(module))
 
 
-@pytest.mark.parametrize("example", ["compare_learners", "pettingzoo_loop"])
+@pytest.mark.parametrize(
+    "example",
+    [
+        "compare_learners",
+        "exploiter",
+        "foresight",
+        "pettingzoo_loop",
+        "ppo_against_dqn",
+        "verify_learners",
+    ],
+)
 def test_examples(example, capsys):
     runpy.run_path(str(ROOT / "examples" / f"{example}.py"), run_name="__main__")
     assert capsys.readouterr().out

@@ -19,6 +19,7 @@ from netgames.core.spec import parse_spec
 from netgames.core.streams import seed_key
 from netgames.envs.screen import Screen
 from netgames.errors import InputError, StateError, unknown_name
+from netgames.games.files import SUFFIXES
 from netgames.registry import ENVS
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
@@ -36,6 +37,8 @@ def make(
 def make_rules(spec: str, parameters: Mapping[str, Any]) -> Rules:
     """Rules from "name" or "name:key=value,key=value", with more parameters."""
     name, written = parse_spec(str(spec))
+    if name.lower().endswith(SUFFIXES):
+        raise InputError(f"{name} is a game; its environment is matrix_game:game={name}.")
     if twice := written.keys() & parameters.keys():
         raise InputError(f"{twice.pop()} is given twice for {name}.")
     return ENVS[name](**written, **parameters)

@@ -122,6 +122,12 @@ class AdhocRules(Rules):
     def _coordinates(self) -> Floats | None:
         return self.positions
 
+    def action_label(self, seat: int, action: int) -> str:
+        if self.seat_roles[seat].name != "mover":
+            return super().action_label(seat, action)
+        compass = "stay", "north", "south", "east", "west"
+        return (adhoc.MACROS if self.actions == "macro" else compass)[action]
+
     @property
     def nodes(self) -> int:
         return self.static_nodes + self.mobile_nodes

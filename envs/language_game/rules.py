@@ -110,6 +110,10 @@ class LanguageGame(Rules):
     def offers(self) -> Information:
         return STAGE_GAME
 
+    @property
+    def headline_bound(self) -> float:
+        return self.roles[0].reward_range[1]
+
     def world(self, runs: int) -> LanguageWorld:
         return LanguageWorld(self, runs)
 

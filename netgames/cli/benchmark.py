@@ -104,5 +104,5 @@ def _summarise(results: "Results") -> None:
     if len(results.tasks) <= _TASKS_SHOWN:
         show(*(task_table(results, label, brief=True) for label in results.tasks))
     if len(results.tasks) > 1:
-        show(*filter(None, (group_table(results, group) for group in results.groups)))
+        show(*filter(None, (group_table(results, group, brief=True) for group in results.groups)))
     show(f"Report: {results.folder / 'report.html'}", f"Data, figures and tables: {results.folder}")

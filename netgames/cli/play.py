@@ -45,6 +45,11 @@ def play(
     from netgames.engine.play import play as play_runs
 
     rules, lineup = as_rules(env), parse_lineup(learners)
+    if video is not None:
+        from netgames.engine.video import film
+
+        film(rules, lineup, video, rounds=rounds, seed=seed)
+        show(f"Video: {video}")
     with progress_bar("Playing") as progress:
         result = play_runs(rules, lineup, rounds=rounds, runs=runs, seed=seed, progress=progress)
     show(_table(result))
@@ -52,11 +57,6 @@ def play(
         from netgames.experiments.results import write_csv
 
         write_csv(csv, result.to_frame())
-    if video is not None:
-        from netgames.engine.video import film
-
-        film(rules, lineup, video, rounds=rounds, seed=seed)
-        show(f"Video: {video}")
 
 
 def _table(result: "Result") -> "Table":

@@ -65,7 +65,10 @@ def train(
     rules, lineup = as_rules(env), parse_lineup(learners)
     plan = plan_training(rules, lineup, rounds, opponent_mode)
     if not plan.courses:
-        raise InputError("There is nothing to train: name a deep learner, such as ppo.")
+        raise InputError(
+            "There is nothing to train: name a deep learner, such as ppo. "
+            "A q_mover is trained from Python, by QMover().train(env)."
+        )
     chosen = range(seed, seed + checked_count("seeds", seeds, 10_000))
     checked_count("runs", runs, 10**6)
     with progress_bar("Training") as progress:

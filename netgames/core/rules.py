@@ -66,6 +66,11 @@ class Rules(Spec):
     def offers(self) -> Information:
         return Information.OWN_PAYOFF | Information.OBSERVATIONS
 
+    @property
+    def headline_bound(self) -> float:
+        """The most that the `headline` can be, if it is a report."""
+        return 1.0
+
     @abstractmethod
     def world(self, runs: int) -> "World":
         """The arrays and steps that simulate `runs` independent runs."""

@@ -7,9 +7,11 @@ from os import PathLike
 from pkgutil import resolve_name
 from typing import Any, TypeAlias, TypeVar
 
+from pydantic import PydanticUserError
+
 from netgames.core.learner import Learner
 from netgames.core.rules import Rules
-from netgames.core.spec import parse_spec
+from netgames.core.spec import PARAMETERS_ADVICE, parse_spec
 from netgames.core.trainer import Trainer
 from netgames.envs.parallel import RulesEnv, make_rules
 from netgames.errors import InputError, unknown_name
@@ -99,7 +101,11 @@ def _import_learner(path: str) -> type[Learner]:
     try:
         found = resolve_name(path)
     except (ImportError, AttributeError) as error:
-        raise InputError(f"Cannot import the learner {path}: {error}.") from error
+        advice = " Leave out the .py." if ".py:" in path else ""
+        raise InputError(f"Cannot import the learner {path}: {error}.{advice}") from error
+    except PydanticUserError as error:
+        cause = error.message.partition(". ")[0]
+        raise InputError(f"In {path}: {cause}. {PARAMETERS_ADVICE}") from error
     if not (isinstance(found, type) and issubclass(found, Learner)):
         raise InputError(f"{path} is not a subclass of netgames.Learner.")
     if isabstract(found):

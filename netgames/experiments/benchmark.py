@@ -49,7 +49,7 @@ def benchmark(
         cluster: The address of a Ray cluster to use instead, or "auto".
         report: Also write the HTML report, figures and tables.
         progress: Called now and then with the fraction done.
-        notify: Is told of each task that a learner in `learners` is left out of.
+        notify: Is told of resuming, and of each task that one of `learners` is left out of.
         settings: Keys of a study, such as `env`, `learners` or `seeds`. They replace those of
             `study` and its tasks. Such `learners` play the tasks of a file that they can.
     """
@@ -76,7 +76,14 @@ def benchmark(
         name = re.sub(r"[^\w.-]", "_", name)
         folder = Path("results", f"{name}-{short_id(manifest)}") if out is None else Path(out)
         with open_journal(folder, manifest) as journal:
-            failures = _fill(grid, journal, count, cluster, progress)
+            stored = f"of {len(grid.cells):,} cells are stored in {folder}"
+            if journal.records:
+                notify(f"Resuming: {len(journal.records):,} {stored}.")
+            try:
+                failures = _fill(grid, journal, count, cluster, progress)
+            except KeyboardInterrupt:
+                notify(f"{len(journal.records):,} {stored}. Run the same again to resume.")
+                raise
             results = Results(folder, manifest, journal.records)
             results.write_data()
             if failures:

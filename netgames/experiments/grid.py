@@ -133,7 +133,9 @@ def _add_task(
             del admitted[candidate.learner]
     if admitted:
         uniform = as_learner("uniform")
-        grid.entries += [entry(ANCHOR, uniform, "", uniform), *entries(admitted)]
+        rivals = admitted if is_cross else {"": uniform}
+        grid.entries += [entry(ANCHOR, uniform, *rival) for rival in rivals.items()]
+        grid.entries += entries(admitted)
         grid.tasks.append(_describe(setting, family, swept, is_cross, admitted))
 
 
@@ -185,7 +187,7 @@ def _describe(
         "rounds": setting.rounds,
         "runs": setting.runs,
         "measure": setting.measure,
-        "bound": bounds.get(setting.measure, 1.0),
+        "bound": bounds.get(setting.measure, setting.rules.headline_bound),
         "scale": sum(max(map(abs, role.reward_range)) for role in setting.rules.seat_roles),
         "curve_rounds": window_ends(setting.rounds).tolist(),
         "learners": {

@@ -30,7 +30,7 @@ def build_manifest(grid: Grid) -> dict[str, Any]:
     if any(entry.trains for entry in grid.entries):
         packages += ["torch", "stable-baselines3"]
     versions = {"python": platform.python_version(), **{x: metadata.version(x) for x in packages}}
-    spec = {"title": grid.study.title, "seeds": list(grid.study.seeds), "tasks": grid.tasks}
+    spec = {"seeds": list(grid.study.seeds), "tasks": grid.tasks}
     digests: dict[int, str] = {}  # entries share their rules and learners
 
     def digest_of(part: Any) -> str:
@@ -46,6 +46,7 @@ def build_manifest(grid: Grid) -> dict[str, Any]:
     }
     return {
         "format_version": FORMAT_VERSION,
+        "title": grid.study.title,
         **spec,
         "versions": versions,
         "fingerprints": fingerprints,

@@ -12,7 +12,7 @@ from netgames.core.atomic import write_atomically
 from netgames.experiments import figures
 from netgames.experiments.plotting import as_bytes, paper_style
 from netgames.experiments.results import Results, write_csv
-from netgames.experiments.summaries import group_table, task_table
+from netgames.experiments.summaries import cross_play_table, group_table, setup_table, task_table
 from netgames.experiments.table import Table
 
 DETAILED_TASKS = 40
@@ -56,7 +56,7 @@ def write_report(results: Results) -> Path:
         for group in results.groups:
             if table := group_table(results, group):
                 page.begin(table.title)
-                page.add_table(table)
+                page.add_table(table, group_table(results, group, brief=True))
                 if len(results.tasks) > 1:
                     page.add_figure("profiles", figures.profiles(results, group))
         for family, labels in list(_sweeps(results).items())[:DETAILED_TASKS]:
@@ -64,12 +64,15 @@ def write_report(results: Results) -> Path:
             page.add_figure("sweep", figures.sweep(results, labels))
         for label in list(results.tasks)[:DETAILED_TASKS]:
             page.begin(label)
-            page.add_table(task_table(results, label))
+            page.add_table(task_table(results, label), task_table(results, label, brief=True))
             page.add_figure("curves", figures.learning_curves(results, label))
             if results.tasks[label]["mode"] == "cross_play":
+                page.add_table(cross_play_table(results, label), name="_cross_play")
                 page.add_figure("cross_play", figures.cross_play(results, label))
     if (hidden := len(results.tasks) - DETAILED_TASKS) > 0:
         page.begin(f"{hidden:,} more tasks are in leaderboard.csv")
+    page.begin("Set-up")
+    page.add_table(setup_table(results, list(results.tasks)[:DETAILED_TASKS]))
     versions = ", ".join(f"{name} {x}" for name, x in results.manifest["versions"].items())
     html = _PAGE.substitute(
         title=escape(results.manifest["title"]),
@@ -107,10 +110,10 @@ class _Page:
         self.links.append(f'<a href="#{self._stem}">{escape(heading)}</a>')
         self.parts.append(f'<h2 id="{self._stem}">{escape(heading)}</h2>')
 
-    def add_table(self, table: Table) -> None:
+    def add_table(self, table: Table, brief: Table | None = None, name: str = "") -> None:
         self.parts.append(table.html())
-        write_atomically(self._tables / f"{self._stem}.md", table.markdown())
-        write_atomically(self._tables / f"{self._stem}.tex", table.latex())
+        write_atomically(self._tables / f"{self._stem}{name}.md", table.markdown())
+        write_atomically(self._tables / f"{self._stem}{name}.tex", (brief or table).latex())
 
     def add_figure(self, name: str, figure: Figure) -> None:
         files = {kind: as_bytes(figure, kind) for kind in ("png", "pdf")}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import permutations
+from itertools import permutations, product
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -60,17 +60,16 @@ class Results:
         The ceiling is the optimal welfare where that is the measure and the game is small enough to
         search. Elsewhere it is the measure's upper bound.
         """
-        means = self._anchor_cells.groupby("task", sort=False).mean().reindex(list(self.tasks))
-        means["online_error"] /= np.sqrt(len(self.seeds))
-        return means.rename(columns={"online": "uniform", "online_error": "uniform_error"})
+        return self._mean_anchors(["task"]).reindex(list(self.tasks))
 
     @cached_property
     def cells(self) -> pd.DataFrame:
         """A row for each task, learner, opponent and seed."""
-        cells = self._frame(anchors=False)
-        anchors = self.anchors.loc[cells["task"]].reset_index(drop=True)
+        cells, table = self._frame(anchors=False), ["task", "opponent"]
+        anchors = cells[table].join(self._mean_anchors(table), on=table)
         # Each seed is held against its own ceiling, so that lucky channels do not raise its score.
-        ceiling = cells[["task", "seed"]].join(self._anchor_cells, on=["task", "seed"])["ceiling"]
+        draw = [*table, "seed"]
+        ceiling = cells[draw].join(self._anchor_cells, on=draw)["ceiling"]
         room = anchors["ceiling"] - anchors["uniform"]
         rounding = 1e-12 * np.array([self.tasks[task]["scale"] for task in cells["task"]])
         room = room.where(room > _LEAST_ROOM * anchors["uniform_error"] + rounding)
@@ -173,12 +172,17 @@ class Results:
     def _anchor_cells(self) -> pd.DataFrame:
         welfares = [f"{x}_welfare" for x in ("optimal", "best_equilibrium", "worst_equilibrium")]
         cells = self._frame(anchors=True).reindex(
-            columns=["task", "seed", "online", "online_error", *welfares]
+            columns=["task", "opponent", "seed", "online", "online_error", *welfares]
         )
         tasks = pd.DataFrame(self.tasks.values()).set_index("label")
         optimum = cells["optimal_welfare"].where(cells["task"].map(tasks["measure"]) == "welfare")
         cells["ceiling"] = optimum.fillna(cells["task"].map(tasks["bound"]))
-        return cells.set_index(["task", "seed"])
+        return cells.set_index(["task", "opponent", "seed"])
+
+    def _mean_anchors(self, by: list[str]) -> pd.DataFrame:
+        means = self._anchor_cells.groupby(by, sort=False).mean()
+        means["online_error"] /= np.sqrt(len(self.seeds))
+        return means.rename(columns={"online": "uniform", "online_error": "uniform_error"})
 
     @cached_property
     def _by_seed(self) -> pd.DataFrame:
@@ -195,10 +199,7 @@ class Results:
     def _keys(self) -> Iterator[tuple[Any, ...]]:
         for label, task in self.tasks.items():
             opponents = task["learners"] if task["mode"] == "cross_play" else [""]
-            pairs = [(learner, opponent) for learner in task["learners"] for opponent in opponents]
-            yield from (
-                (label, *pair, seed) for pair in [(ANCHOR, ""), *pairs] for seed in self.seeds
-            )
+            yield from product([label], [ANCHOR, *task["learners"]], opponents, self.seeds)
 
     def _frame(self, *, anchors: bool) -> pd.DataFrame:
         rows = [

@@ -83,8 +83,7 @@ def open_journal(folder: Path, manifest: dict[str, Any]) -> Iterator[Journal]:
         except Timeout:
             raise StateError(f"Another study is writing to {folder} right now.") from None
         _check_is_ours(folder, manifest)  # another may have come and gone meanwhile
-        if not (folder / MANIFEST).exists():
-            write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1))
+        write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1))  # the title may be new
         records = read_records(folder)
         file = held.enter_context((folder / JOURNAL).open("ab"))
         file.truncate((folder / JOURNAL).read_bytes().rfind(b"\n") + 1)

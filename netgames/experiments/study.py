@@ -64,7 +64,7 @@ class Task(Spec):
     label: str | None = None
     """Its name in results. By default the environment with its parameters."""
 
-    group: str = "all"
+    group: str = "main"
     """Scores are aggregated over the tasks of each group."""
 
     parameters: dict[str, Any] = Field(default_factory=dict)

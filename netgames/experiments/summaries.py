@@ -1,113 +1,150 @@
-"""The tables that summarise a study, for the terminal and the report alike."""
+"""The tables that summarise a study. Their brief forms fit a terminal, or a paper's page."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from string import ascii_letters
 from typing import Any
 
 from netgames.experiments.results import Results
+from netgames.experiments.statistics import estimate
 from netgames.experiments.table import Table
 
 _METRICS = {"nash_gap": "Nash gap", "external_regret": "regret", "ce_gap": "CE gap"}
-_ANCHORS = {
-    "uniform": "uniform play",
+_EQUILIBRIA = {
     "worst_equilibrium_welfare": "worst pure equilibrium",
     "best_equilibrium_welfare": "best pure equilibrium",
 }
 
 
-def with_interval(value: float, low: float, high: float, decimals: int = 2) -> str:
+def with_interval(
+    value: float, low: float, high: float, decimals: int = 2, *, brief: bool = False
+) -> str:
+    """The brief form shows the interval's longer side."""
     if math.isnan(value):
         return "n/a"
-    interval = "" if math.isnan(low) else f" [{low:z.{decimals}f}, {high:z.{decimals}f}]"
-    return f"{value:z.{decimals}f}{interval}"
+    shown = f"{value:z.{decimals}f}"
+    if math.isnan(low):
+        return shown
+    if brief:
+        return f"{shown} ±{max(value - low, high - value):z.{decimals}f}"
+    return f"{shown} [{low:z.{decimals}f}, {high:z.{decimals}f}]"
 
 
 def task_table(results: Results, label: str, *, brief: bool = False) -> Table:
-    """A task's leaderboard. The brief form fits a terminal."""
-    task, anchors = results.tasks[label], results.anchors.loc[label].to_dict()
+    """A task's leaderboard."""
     board = results.leaderboard[results.leaderboard["task"] == label]
-    digits = _decimals([*board["online"], *board["final"], anchors["uniform"]])
+    decimals = _task_decimals(results, label)
+    estimates = {"online": decimals, "final": decimals}
+    if not (brief or board["online_score"].isna().all()):
+        estimates["online_score"] = 2
     metrics = [x for x in _METRICS if x in board and board[x].notna().all()][: 1 if brief else None]
-    scores = [] if brief or board["online_score"].isna().all() else ["online_score"]
+    keys = dict(zip(board["information"].unique(), ascii_letters, strict=False)) if brief else {}
     rows = [
         [
             row["learner"],
-            *(_cell(row, phase, digits) for phase in ("online", "final")),
-            *(_cell(row, score, 2) for score in scores),
-            *(f"{row[metric]:z.{digits}f}" for metric in metrics),
-            row["information"],
+            *(
+                with_interval(row[x], row[f"{x}_low"], row[f"{x}_high"], digits, brief=brief)
+                for x, digits in estimates.items()
+            ),
+            *(f"{row[metric]:z.{decimals}f}" for metric in metrics),
+            keys.get(row["information"], row["information"]),
             f"{row['training_steps']:,.0f}" if row["training_steps"] else "none",
         ]
         for row in board.to_dict("records")
     ]
-    header = [
-        "learner",
-        "online",
-        "final",
-        *["score" for _ in scores],
-        *map(_METRICS.__getitem__, metrics),
+    names = [x.removeprefix("online_") for x in estimates] + [_METRICS[x] for x in metrics]
+    legend = "".join(f" ({key}) {information}." for information, key in keys.items())
+    note = f"{_task_note(results, label, decimals)} Training is in steps.{' Sees:' * brief}{legend}"
+    return Table(label, ["learner", *names, "sees", "training"], rows, note)
+
+
+def cross_play_table(results: Results, label: str) -> Table:
+    task, decimals = results.tasks[label], _task_decimals(results, label)
+    names = list(task["learners"])
+    online = results.cells.loc[results.cells["task"] == label, "online"].to_numpy()
+    estimates = estimate(online.reshape(len(names), len(names), 1, -1))
+    rows = [
+        [
+            name,
+            *(with_interval(x, y, z, decimals, brief=True) for x, y, z in zip(*row, strict=True)),
+        ]
+        for name, *row in zip(names, *estimates, strict=True)
     ]
-    is_welfare = task["measure"] == "welfare"
-    shown = dict(_ANCHORS) if is_welfare else {"uniform": "uniform play"}
-    shown["ceiling"] = (
-        "optimum" if is_welfare and not math.isnan(anchors["optimal_welfare"]) else "bound"
-    )
-    marks = (
-        f"{name} {anchors[x]:z.{digits}f}"
-        for x, name in shown.items()
-        if not math.isnan(anchors[x])
-    )
-    against = ", averaged over opponents" if task["mode"] == "cross_play" else ""
-    note = (
-        f"{task['measure'].replace('_', ' ').capitalize()}{against}: over all {task['rounds']:,} "
-        f"rounds (online) and at the end (final), with 95% intervals from {len(results.seeds)} "
-        f"seeds of {task['runs']:,} runs. For scale: {', '.join(marks)}."
-    )
-    return Table(label, [*header, "observes", "training steps"], rows, note)
+    note = f"The online {task['measure']} of each row's learner, in the first seat, by opponent."
+    return Table(label, ["learner", *names], rows, note)
 
 
-def group_table(results: Results, group: str) -> Table | None:
+def group_table(results: Results, group: str, *, brief: bool = False) -> Table | None:
     """Scores over a group of tasks, and how each learner compares with the best."""
     rows = results.aggregates[results.aggregates["group"] == group]
     if rows.empty:
         return None
-    found = {(x["learner"], x["phase"], x["statistic"]): x for x in rows.to_dict("records")}
-    ranked = sorted(rows["learner"].unique(), key=lambda x: -found[x, "online", "mean"]["value"])
-    pairs = results.comparisons
-    pairs = pairs[(pairs["group"] == group) & (pairs["versus"] == ranked[0])]
-    found |= {(x["learner"], x["phase"], x["statistic"]): x for x in pairs.to_dict("records")}
+    found = _by_statistic(rows)
+    ranked = sorted(rows["learner"].unique(), key=lambda x: -found[x, "online", "mean"][0])
     columns = {
         "online mean": ("online", "mean"),
         "online IQM": ("online", "iqm"),
         "final mean": ("final", "mean"),
-        "difference from the first": ("online", "difference"),
-        "P(beats the first)": ("online", "improvement"),
     }
-
-    def cell(key: Any) -> str:
-        estimate = found.get(key)
-        return (
-            ""
-            if estimate is None
-            else with_interval(*(estimate[x] for x in ("value", "low", "high")))
-        )
-
     tasks = len(next(iter(results.scores(group).values())))
     note = (
-        f"Scores over {tasks} task{'s' * (tasks > 1)}, with 95% intervals: uniform play is 0 and "
-        "the optimum or bound is 1. Comparisons are online, and paired by task and seed."
+        f"Scores over {tasks} task{'s' * (tasks > 1)}, {_intervals(results)}: uniform play is 0 and "
+        "the optimum or bound is 1. IQM is the mean of the middle half."
     )
-    body = [[learner, *(cell((learner, *key)) for key in columns.values())] for learner in ranked]
+    if not brief:
+        pairs = results.comparisons
+        found |= _by_statistic(pairs[(pairs["group"] == group) & (pairs["versus"] == ranked[0])])
+        columns |= {"difference": ("online", "difference"), "P(better)": ("online", "improvement")}
+        note += f" The last two columns compare online with {ranked[0]}, paired by task and seed."
+
+    def cell(learner: str, column: tuple[str, str]) -> str:
+        values = found.get((learner, *column))
+        return "" if values is None else with_interval(*values, brief=brief)
+
+    body = [[learner, *(cell(learner, x) for x in columns.values())] for learner in ranked]
     return Table(f"Scores: {group}", ["learner", *columns], body, note)
 
 
-def _cell(row: Any, name: str, decimals: int) -> str:
-    return with_interval(row[name], row[f"{name}_low"], row[f"{name}_high"], decimals)
+def setup_table(results: Results, labels: Iterable[str]) -> Table:
+    """What each label stands for."""
+    tasks = [results.tasks[label] for label in labels]
+    rows = [(task["label"], task["env"]) for task in tasks]
+    rows += [(label, x["spec"]) for task in tasks for label, x in task["learners"].items()]
+    note = "Parameters that are not shown have their defaults."
+    return Table("Set-up", ["label", "stands for"], list(dict.fromkeys(rows)), note)
 
 
-def _decimals(values: Iterable[float]) -> int:
-    """Enough for three significant digits of the largest value, or two of their spread."""
-    values = list(values)
+def _by_statistic(rows: Any) -> dict[tuple[str, str, str], tuple[float, float, float]]:
+    return {(x.learner, x.phase, x.statistic): (x.value, x.low, x.high) for x in rows.itertuples()}
+
+
+def _intervals(results: Results) -> str:
+    seeds = len(results.seeds)
+    return f"with 95% intervals from {seeds} seeds" if seeds > 1 else "from one seed"
+
+
+def _task_note(results: Results, label: str, decimals: int) -> str:
+    task = results.tasks[label]
+    anchors: Mapping[Any, float] = results.anchors.loc[label].to_dict()
+    is_welfare = task["measure"] == "welfare"
+    ceiling = "optimum" if is_welfare and not math.isnan(anchors["optimal_welfare"]) else "bound"
+    shown = {"uniform": "uniform play", **(_EQUILIBRIA if is_welfare else {}), "ceiling": ceiling}
+    marks = (
+        f"{y} {anchors[x]:z.{decimals}f}" for x, y in shown.items() if not math.isnan(anchors[x])
+    )
+    is_cross = task["mode"] == "cross_play"
+    return (
+        f"{task['measure'].replace('_', ' ').capitalize()}"
+        f"{' in the first seat, averaged over opponents' * is_cross}: over all {task['rounds']:,} "
+        f"rounds (online) and at the end (final), {_intervals(results)} of {task['runs']:,} runs. "
+        f"{'Gaps are those of the whole lineup. ' * is_cross}For scale: {', '.join(marks)}."
+    )
+
+
+def _task_decimals(results: Results, label: str) -> int:
+    """Enough for three significant digits of the largest value, or two of the values' spread."""
+    board = results.leaderboard[results.leaderboard["task"] == label]
+    values = [*board["online"], *board["final"], results.anchors["uniform"][label]]
     size, spread = max(map(abs, values)) or 1, (max(values) - min(values)) or math.inf
     finest = min(size / 100, max(spread / 10, size / 1e6))
     return max(0, -math.floor(math.log10(finest)))

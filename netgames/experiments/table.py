@@ -12,6 +12,7 @@ from rich.text import Text
 from netgames.games.text import printable
 
 _LONG_CELL = 28
+_NUMBERS = re.compile(r"[-\d.,%±\[\] ]*|none|n/a")
 _LATEX = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
     | {
@@ -24,6 +25,7 @@ _LATEX = str.maketrans(
         "[": "{[}",  # after \\ it would open an optional argument
         "*": "{*}",
         "×": r"$\times$",
+        "±": r"$\pm$",
     }
 )
 # An underscore inside a word is never emphasis.
@@ -75,14 +77,21 @@ class Table:
         return f"{grid}\n{escape_markdown(self.note)}\n" if self.note else grid
 
     def latex(self) -> str:
-        """A `tabular` for the booktabs package."""
+        """A `tabular` for the booktabs package, after the note as a comment."""
         header, *rows = (
-            " & ".join(printable(cell).translate(_LATEX) for cell in cells) + r" \\"
+            " & ".join(_latex_cell(cell) for cell in cells) + r" \\"
             for cells in (self.header, *self.rows)
         )
-        begin = rf"\begin{{tabular}}{{{'l' * len(self.header)}}}"
+        columns = zip(self.header, *self.rows, strict=True)
+        alignment = "".join("r" if all(map(_NUMBERS.fullmatch, x[1:])) else "l" for x in columns)
+        begin = rf"\begin{{tabular}}{{{alignment}}}"
         lines = [begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
-        return "\n".join(lines) + "\n"
+        return "\n".join([f"% {printable(self.note)}", *lines]) + "\n"
+
+
+def _latex_cell(cell: str) -> str:
+    text = printable(cell).translate(_LATEX)
+    return text.replace("-", "$-$") if _NUMBERS.fullmatch(cell) else text
 
 
 def escape_markdown(text: str) -> str:

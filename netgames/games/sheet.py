@@ -69,7 +69,8 @@ def parse_sheet(text: str) -> Sheet:
             cause = (
                 "A payoff is blank, or the file is cut short."
                 if len(cells) < len(header.cells)
-                else f"Put quotes around a cell that holds {delimiter!r}."
+                else f"Keep the labels to one row and one column and each pair of payoffs to one cell, "
+                f"and put quotes around a cell that holds {delimiter!r}."
             )
             raise at_line(
                 line,

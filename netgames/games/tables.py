@@ -60,7 +60,8 @@ def _parse_grid(sheet: Sheet) -> Game:
                 raise at_line(
                     line,
                     f"a cell needs two payoffs, such as '(3, 0.5)', but holds {quote(cell)}. "
-                    "A table that is not a grid needs a column per player, then one per payoff.",
+                    "Write both players' payoffs in one grid, even if the game is symmetric; or a row "
+                    "for each joint action, with a column per player and then one per payoff.",
                 )
             texts += [(text, line) for text in pair]
     players = [read_label(name) for name in corner.split(" \\ " if " \\ " in corner else "\\")]

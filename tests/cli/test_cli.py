@@ -23,8 +23,11 @@ def test_benchmark_puts_ppo_beside_the_classics(run):
         "benchmark --learners fictitious_play ppo:steps=60000 --seeds 2 --runs 200 --workers 1 --out out"
     )
     rows = {line.split()[0]: line for line in printed.splitlines() if line.strip()}
-    assert "others' actions, own payoff function" in rows["fictitious_play"]
-    assert "own payoff, observations, others' payoffs" in rows["ppo:steps=60000"]
+    for learner, sees in [
+        ("fictitious_play", "others' actions, own payoff function"),
+        ("ppo:steps=60000", "own payoff, observations, others' payoffs"),
+    ]:
+        assert f"({rows[learner].split()[-2]}) {sees}." in " ".join(printed.split())
     board = ng.load_results("out").leaderboard.set_index("learner")
     assert f"{board.loc['ppo:steps=60000', 'training_steps']:,.0f}" in rows["ppo:steps=60000"]
     assert board["online_score"].min() > 0.3
@@ -46,6 +49,16 @@ def test_play_shows_a_files_labels_as_text(run):
     assert pd.read_csv("runs.csv")["mean_reward"].tolist() == [-2, 2] * 3
 
 
+@pytest.mark.parametrize(
+    ("name", "body"), [("bare", "rate = 0.1"), ("own_init", "def __init__(self): pass")]
+)
+def test_a_learner_written_like_an_ordinary_class_gets_advice(run, tmp_path, name, body):
+    (tmp_path / f"{name}.py").write_text(
+        f"import netgames as ng\nclass Mine(ng.Learner):\n    {body}"
+    )
+    assert "rate: float = 0.1" in run(f"play matrix_game {name}:Mine", status=1)
+
+
 def test_play_films(run, tmp_path):
     run("play adhoc_connectivity mover=plug_and_explore --rounds 3 --runs 1 --video out.gif")
     assert (tmp_path / "out.gif").read_bytes().startswith(b"GIF89a")
@@ -64,6 +77,8 @@ def test_list(run):
     [
         ("play matrix_gam juste", "Did you mean 'matrix_game'?"),
         ("play matrix_game just", "Did you mean 'juste'?"),
+        ("play my.csv juste", "matrix_game:game=my.csv"),
+        ("play matrix_game mine.py:Mine", "Leave out the .py"),
         ("play matrix_game", "0 learners are given"),
         ("play matrix_game:game=absent.csv juste", "absent.csv"),
         ("play matrix_game juste --csv no/such/folder.csv", "no/such/folder.csv"),

@@ -70,7 +70,12 @@ def finish(study, out, **options):
 def launch(study, out, **options):
     command = [sys.executable, "-m", "netgames", "benchmark", study, "--out", out, "--workers", "2"]
     return subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, start_new_session=True, **options
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        **options,
     )
 
 

@@ -62,6 +62,8 @@ def test_cross_play_and_fixed_opponents_are_judged_by_own_reward():
     ]
     cells = ng.benchmark(tasks=tasks, learners=learners, **SMALL).cells.query("seed == 0")
     assert cells["online"].tolist() == [1, -2, 2, -1, 1, 2]
+    # Whatever the opponent does, defecting earns 1/2 more than uniform play, and cooperating less.
+    assert (np.sign(cells["online_score"]) == [-1, -1, 1, 1, -1, 1]).all()
     assert cells["opponent_reward"].tolist() == [1, 2, -2, -1, 1, -2]
 
 
@@ -148,6 +150,7 @@ def test_a_changed_study_never_touches_earlier_results():
     Path("study/s.toml").write_text('env = "matrix_game:game=game.nfg"\nlearners = ["juste"]')
     first = ng.benchmark("study/s.toml", **SMALL)
     before = {path: path.read_bytes() for path in first.folder.iterdir()}
+    assert ng.benchmark("study/s.toml", **SMALL, title="Renamed").folder == first.folder
     assert ng.benchmark("study/s.toml", **SMALL).folder == first.folder
     with pytest.raises(ng.InputError, match="the study has changed"):
         ng.benchmark("study/s.toml", **SMALL | {"rounds": 11}, out=first.folder)
@@ -225,6 +228,9 @@ def test_table_formats():
         r"{[}x](y) \textbar{} \textless{}i\textgreater{}{*}50\%{*} \& \$\textbackslash{}z\$ \_u\_ \\"
         in table.latex()
     )
+    numbers = Table("t", ["a", "b"], [["x-y", "-1.0 ±0.1"]], "n\\bad\n\\worse").latex().splitlines()
+    assert numbers[:2] == ["% n\\bad \\worse", r"\begin{tabular}{lr}"]
+    assert r"x-y & $-$1.0 $\pm$0.1 \\" in numbers
     assert table.markdown().splitlines() == [
         "| a_b |",
         "| --- |",

@@ -3,6 +3,11 @@
 A tableau's rows read `basic variable = value - Σ entry × nonbasic variable`. Its last two columns
 are the value and an infinitesimal perturbation of it, which settles degenerate ties. `labels` names
 the variables of the other columns, and then those of the rows. Entries should be of order 1.
+
+`netgames.solvers` pivots too, under other terms. It checks each answer and starts again, on another
+path or in fractions, so it can use the plain ratio test and allocate as it goes. A learner gets one
+try a round in a fixed workspace, on estimates that are all but tied, and must come back with a
+distribution. So these walks refuse small pivots, which costs two more passes over each column.
 """
 
 import math

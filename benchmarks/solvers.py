@@ -4,21 +4,22 @@ Each row shows QuantEcon's fastest method for that job. Compilation is not timed
 either side's game object. Only netgames' times include a check of the answer.
 """
 
-import timeit
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from harness import Race, best_times, show_races
 from quantecon import game_theory
 from quantecon.optimize import minmax
-from rich.console import Console
-from rich.table import Table
 
 from netgames import solvers
 from netgames.games import Game
 
 GAMES = 5
+TARGET = 2
+SECONDS_PER_TIMING = 0.005
 
 Solver = Callable[[Any], object]
 
@@ -32,9 +33,9 @@ class Case(NamedTuple):
 
 
 def cases() -> Iterator[Case]:
-    for n in (2, 4, 6, 8, 12, 15):
+    for n in (2, 4, 6, 8, 12, 14):
         peers = {"vertex_enumeration": game_theory.vertex_enumeration}
-        if n <= 8:  # it takes minutes past that
+        if n <= 6:  # it is far the slower past that
             peers["support_enumeration"] = game_theory.support_enumeration
         yield Case("all equilibria", (n, n), solvers.nash, peers)
     for n in (10, 100, 200):
@@ -48,7 +49,7 @@ def cases() -> Iterator[Case]:
         yield Case("pure equilibria", counts, solvers.pure_nash, peers)
     for n in (10, 100, 300):
         peers = {"minmax": lambda game: minmax(game.players[0].payoff_array)}
-        yield Case("security value", (n, n), partial(solvers.security, player=0), peers)
+        yield Case("security value", (n, n), lambda game: solvers.security(game, 0), peers)
     peers = {"dominated_actions": lambda game: game.players[0].dominated_actions()}
     yield Case("dominated actions", (30, 30), partial(solvers.dominated_actions, player=0), peers)
 
@@ -64,33 +65,29 @@ def random_games(case: Case) -> list[Game]:
 
 
 def seconds_per_game(solve: Solver, games: list[Any]) -> float:
-    solve(games[0])
-    timer = timeit.Timer(lambda: [solve(game) for game in games])
-    first = timer.timeit(1)
-    repeats = min(int(0.5 / first), 200)
-    return min([first, *timer.repeat(repeats, 1)]) / len(games)
+    """Quick solvers go through the games many times, so that the clock's own cost is lost."""
+
+    def solve_all(passes: int = 1) -> None:
+        for game in games * passes:
+            solve(game)
+
+    (once,) = best_times(solve_all, repeats=1)
+    if once > 0.2:
+        return once / len(games)
+    passes = math.ceil(SECONDS_PER_TIMING / once)
+    return best_times(partial(solve_all, passes))[0] / (passes * len(games))
 
 
-def main() -> None:
-    table = Table("job", "actions", "netgames ms", "QuantEcon ms", "its method", "speed-up")
-    for case in cases():
-        games = random_games(case)
-        peer_games = [game_theory.NormalFormGame(np.moveaxis(g.payoffs, 0, -1)) for g in games]
-        ours = seconds_per_game(case.ours, games)
-        theirs, method = min(
-            (seconds_per_game(solve, peer_games), name) for name, solve in case.peers.items()
-        )
-        size = "×".join(map(str, case.action_counts))
-        table.add_row(
-            case.job,
-            size,
-            f"{ours * 1e3:.3f}",
-            f"{theirs * 1e3:.3f}",
-            method,
-            f"{theirs / ours:.2f}",
-        )
-    Console().print(table)
+def race(case: Case) -> Race:
+    games = random_games(case)
+    peer_games = [game_theory.NormalFormGame(np.moveaxis(g.payoffs, 0, -1)) for g in games]
+    theirs, method = min(
+        (seconds_per_game(solve, peer_games), name) for name, solve in case.peers.items()
+    )
+    ours = seconds_per_game(case.ours, games)
+    size = "×".join(map(str, case.action_counts))
+    return Race(f"{case.job}, {size}", f"QuantEcon's {method}", "game", ours, theirs, TARGET)
 
 
 if __name__ == "__main__":
-    main()
+    show_races("Solvers", map(race, cases()))

@@ -1,11 +1,13 @@
 """Game files, told apart by their suffix."""
 
+import io
 import warnings
 from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
 
+from netgames.core.atomic import write_atomically
 from netgames.errors import InputError, LimitError
 from netgames.games.game import Game
 from netgames.games.nfg import format_nfg, parse_nfg
@@ -36,16 +38,13 @@ def read_game(path: Path) -> Game:
 
 def write_game(game: Game, path: Path) -> None:
     suffix = _suffix(path)
-    try:
-        if suffix == ".npy":
-            with path.open("wb") as file:  # given a path, NumPy would add .npy to game.NPY
-                np.save(file, game.payoffs, allow_pickle=False)
-        elif suffix == ".nfg":
-            path.write_text(format_nfg(game), encoding="utf-8")
-        else:  # Excel reads UTF-8 only after a byte-order mark
-            path.write_text(format_csv(game), encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    if suffix == ".npy":
+        np.save(buffer := io.BytesIO(), game.payoffs, allow_pickle=False)
+        write_atomically(path, buffer.getvalue())
+    elif suffix == ".nfg":
+        write_atomically(path, format_nfg(game))
+    else:  # Excel reads UTF-8 only after a byte-order mark
+        write_atomically(path, format_csv(game).encode("utf-8-sig"))
 
 
 def _suffix(path: Path) -> str:

@@ -1,6 +1,9 @@
 """Correlated and coarse correlated equilibria, by linear programming."""
 
-from typing import Literal, TypeAlias, get_args
+from collections.abc import Callable
+from concurrent.futures import Future
+from threading import Thread
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +27,8 @@ Objective: TypeAlias = Literal["utilitarian", "egalitarian", "republican"]
 
 MAX_COEFFICIENTS = 2**21
 """The size of the linear program: joint actions × the actions of all players together."""
+
+_QUICK_CELLS = 400  # joint actions whose program ends too soon to need interrupting
 
 
 def correlated_equilibrium(
@@ -106,9 +111,10 @@ def _maximise_least(goals: Floats, gains: sparse.coo_array) -> Floats:
     shortfalls = sparse.coo_array(np.column_stack((-goals, np.ones(len(goals)))))
     padded = sparse.hstack([gains, sparse.coo_array((gains.shape[0], 1), dtype=np.float64)])
     constraints = sparse.vstack([padded, shortfalls])
+    solve: Callable[..., Any] = linprog if cells <= _QUICK_CELLS else _linprog_in_a_thread
     # HiGHS drops tiny coefficients, which can leave no exact solution; then allow as tiny a gain.
     for allowance in (0, TOLERANCE / 10):
-        result = linprog(  # type: ignore[call-overload]  # the stubs leave out sparse matrices
+        result = solve(
             -level,
             A_ub=constraints,
             b_ub=np.full(constraints.shape[0], allowance),
@@ -126,3 +132,17 @@ def _maximise_least(goals: Floats, gains: sparse.coo_array) -> Floats:
         raise SolverError(f"The linear program for correlated equilibria failed: {result.message}")
     weights = np.where(result.x[:-1] > 0, result.x[:-1], 0.0)
     return weights / float(weights.sum())
+
+
+def _linprog_in_a_thread(*arguments: Any, **named: Any) -> Any:
+    """SciPy cannot interrupt HiGHS, so it runs in a thread that Ctrl-C leaves behind."""
+    outcome: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(linprog(*arguments, **named))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return outcome.result()

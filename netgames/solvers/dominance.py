@@ -6,6 +6,7 @@ import numpy as np
 
 from netgames.core.arrays import Bools, Floats, Ints
 from netgames.games import GameLike, load_game
+from netgames.solvers.compiling import borrowing, compiled, hear_ctrl_c
 from netgames.solvers.minimax import solve_zero_sum
 from netgames.solvers.payoffs import ROUNDING, TOLERANCE, check_player, losses, own_rows
 
@@ -37,9 +38,16 @@ def pure_survivors(payoffs: Floats) -> list[Ints]:
     return _eliminate(payoffs, list(map(np.arange, payoffs.shape[1:])), _beaten_by_an_action)
 
 
-def _eliminate(payoffs: Floats, kept: list[Ints], beaten: Callable[[Floats], Bools]) -> list[Ints]:
+def restricted(payoffs: Floats, kept: list[Ints]) -> Floats:
+    """The game in which each player has only its `kept` actions."""
     if tuple(map(len, kept)) != payoffs.shape[1:]:
         payoffs = payoffs[np.ix_(np.arange(len(kept)), *kept)]
+        payoffs.flags.writeable = False  # like a Game's, or Numba would compile everything again
+    return payoffs
+
+
+def _eliminate(payoffs: Floats, kept: list[Ints], beaten: Callable[[Floats], Bools]) -> list[Ints]:
+    payoffs = restricted(payoffs, kept)
     player = settled = 0
     while settled < len(kept):
         dominated = beaten(own_rows(payoffs[player], player))
@@ -52,17 +60,32 @@ def _eliminate(payoffs: Floats, kept: list[Ints], beaten: Callable[[Floats], Boo
 
 
 def _beaten_by_an_action(rows: Floats) -> Bools:
-    bars = rows + 2 * ROUNDING * np.abs(rows)
-    if len(rows) * rows.size <= 2**16:
-        return np.asarray((rows[:, None] > bars).all(axis=2).any(axis=0))
-    # Dominance is transitive, so only the undominated need a turn, and the best totals go first.
-    # A few columns clear most actions without a look at the rest.
-    dominated = np.zeros(len(rows), dtype=bool)
-    for action in np.argsort(-rows.sum(axis=1)):
-        if not dominated[action]:
-            suspects = (rows[action, :16] > bars[:, :16]).all(axis=1)
-            dominated[suspects] |= (rows[action] > bars[suspects]).all(axis=1)
+    _mark_beaten(rows, dominated := np.zeros(len(rows), bool))
     return dominated
+
+
+@compiled
+def _mark_beaten(rows: Floats, dominated: Bools) -> None:
+    """Dominance is transitive, so each action meets only those that are still standing."""
+    standing, count = np.arange(len(rows)), 0
+    for action in range(len(rows)):
+        hear_ctrl_c(action, 4 * rows.size)
+        met, count = count, 0
+        for rival in standing[:met]:
+            dominated[action] = dominated[action] or _beats(rows, rival, action)
+            dominated[rival] = not dominated[action] and _beats(rows, action, rival)
+            standing[count] = rival
+            count += not dominated[rival]
+        standing[count] = action
+        count += not dominated[action]
+
+
+@borrowing
+def _beats(rows: Floats, winner: int, loser: int) -> bool:
+    for j in range(rows.shape[1]):
+        if rows[winner, j] <= rows[loser, j] + 2 * ROUNDING * abs(rows[loser, j]):
+            return False
+    return True
 
 
 def _beaten_by_a_mix(rows: Floats) -> Bools:

@@ -11,11 +11,11 @@ from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
-from scipy.linalg import block_diag
 
-from netgames.core.arrays import Floats
+from netgames.core.arrays import Floats, Ints
 from netgames.errors import InputError, LimitError
 from netgames.games import GameLike, load_game
+from netgames.solvers.compiling import compiled
 from netgames.solvers.payoffs import Profile, SolverError, average, is_nash, losses
 
 MAX_ACTIONS = 2000
@@ -23,6 +23,7 @@ MAX_ACTIONS = 2000
 
 _MAX_PRECISION = 1e10  # for losses of at most 1; past it rounding hides the path
 _MAX_STEPS = 5000
+_NUDGES = (0, 1e-13, 1e-12, 1e-11, 1e-10, 1e-9, 1e-9, 1e-8, 1e-8)  # as shares of the stake
 
 
 def logit_equilibrium(game: GameLike, temperature: float) -> Profile:
@@ -37,11 +38,16 @@ def logit_equilibrium(game: GameLike, temperature: float) -> Profile:
             f"The temperature must be positive, finite and at least {stake / _MAX_PRECISION:g} "
             f"in this game, but is {temperature}. The limit at zero is a Nash equilibrium."
         )
-    path = _Path(shortfall / (stake or 1))
-    end = math.log1p(stake / temperature)
-    for point in path.follow(end):
-        if point[-1] >= end:
-            return path.profile(np.exp(point[:-1]))
+    precision, rng = stake / temperature, np.random.default_rng(0)
+    end = math.log1p(precision)
+    # Exact ties can make the path fork, or blur it in rounding. A tiny random bonus for each action
+    # breaks them, and at the path's end is the same as a prior.
+    for nudge in _NUDGES:
+        bonus = nudge * rng.random(sum(shortfall.shape[1:]))
+        path = _Path(shortfall / (stake or 1), precision * bonus)
+        for point in path.follow(end):
+            if point[-1] >= end:
+                return path.profile(np.exp(point[:-1]))
     raise SolverError(f"The path of logit equilibria was lost above temperature {temperature}.")
 
 
@@ -51,7 +57,7 @@ def limiting_equilibrium(unit: Floats) -> Profile:
     rng = np.random.default_rng(0)
     for attempt in range(8):
         path = _Path(unit, rng.normal(size=sum(unit.shape[1:])) * min(attempt, 1))
-        next_try = 0.0
+        next_try = 1.0
         for point in path.follow(math.log1p(_MAX_PRECISION)):
             if point[-1] >= next_try:
                 next_try = point[-1] + 1
@@ -74,8 +80,6 @@ class _Path:
         self._starts = np.cumsum((0, *counts[:-1]))
         self._spans = [slice(s, s + n) for s, n in zip(self._starts, counts, strict=True)]
         self._owner = np.repeat(np.arange(len(counts)), counts)
-        self._same_player = block_diag(*(np.ones((count, count)) for count in counts))
-        self._identity = np.eye(sum(counts))
         self._upward = np.append(np.zeros(sum(counts)), 1.0)
         self._log_prior = log_prior + np.zeros(sum(counts))
 
@@ -84,7 +88,8 @@ class _Path:
 
     def follow(self, end: float) -> Iterator[Floats]:
         """Points along the path until the last coordinate is `end`, unless it is lost first."""
-        start = np.append(self._log_softmax(self._log_prior), 0.0)
+        totals = np.logaddexp.reduceat(self._log_prior, self._starts)
+        start = np.append(self._log_prior - totals[self._owner], 0.0)
         reached, step = self._correct(start, self._upward), 0.1
         for _ in range(_MAX_STEPS):
             if reached is not None:
@@ -97,30 +102,30 @@ class _Path:
 
     def nearby_nash(self, weights: Floats) -> Profile | None:
         """Newton's method on min(probability, excess loss) = 0, which also finds the support."""
-        for _ in range(10):
-            weights = np.concatenate(self.profile(weights))
+        last_move = math.inf
+        for turn in range(10):
+            weights = weights / np.add.reduceat(weights, self._starts)[self._owner]
             loss, slopes = self._losses(weights)
             least = np.minimum.reduceat(loss, self._starts)[self._owner]
             played = (weights > loss - least) | (loss == least)
             # Played actions lose the same as each other, and the unknown amount takes a column.
-            members = np.eye(len(self._spans))[self._owner[played]]
-            system = np.block(
-                [
-                    [slopes[np.ix_(played, played)], -members],
-                    [members.T, np.zeros((len(members.T),) * 2)],
-                ]
-            )
+            (actions,), players = played.nonzero(), len(self._spans)
+            rows, columns = np.arange(len(actions)), len(actions) + self._owner[actions]
+            system = np.zeros((len(actions) + players,) * 2)
+            system[:-players, :-players] = slopes[actions[:, None], actions]
+            system[rows, columns], system[columns, rows] = -1, 1
             kept = weights * played
-            misses = np.append(
-                (least - loss + slopes @ (weights - kept))[played], 1 - kept[played] @ members
-            )
-            change = np.linalg.lstsq(system, misses)[0][: len(members)]
+            gaps = least - loss + slopes @ (weights - kept)
+            misses = np.concatenate((gaps[played], 1 - np.add.reduceat(kept, self._starts)))
+            change = np.linalg.lstsq(system, misses)[0][:-players]
             kept[played] += change
             weights = np.where(kept > 1e-13, kept, 0)
             if not np.add.reduceat(weights, self._starts).all():
                 return None
-            if np.abs(change).max() < 1e-12:
+            move = np.abs(change).max()
+            if move < 1e-12 or (turn > 1 and move >= last_move):  # there, or not getting closer
                 break
+            last_move = move
         profile = self.profile(weights)
         return profile if is_nash(self._shortfall, profile) else None
 
@@ -146,35 +151,26 @@ class _Path:
 
     def _correct(self, point: Floats, normal: Floats) -> tuple[Floats, Floats] | None:
         """The point of the path in the plane through `point`, and the path's direction there."""
-        sides = np.zeros((len(point), 2))
-        sides[-1, 1] = 1  # the second solution is the tangent
+        jacobian, sides = np.empty((len(point), len(point))), np.zeros((len(point), 2))
+        jacobian[-1], sides[-1, 1] = normal, 1  # the second solution is the tangent
         with (
-            suppress(np.linalg.LinAlgError, FloatingPointError),
+            suppress(np.linalg.LinAlgError, ArithmeticError),
             np.errstate(over="raise", invalid="raise"),
         ):
             for _ in range(8):
-                sides[:-1, 0], jacobian = self._equations(point)
-                change, tangent = np.linalg.solve(np.vstack((jacobian, normal)), sides).T
+                loss, slopes = self._losses(np.exp(point[:-1]))
+                _linearise(point, loss, slopes, self._log_prior, self._starts, jacobian, sides)
+                change, tangent = np.linalg.solve(jacobian, sides).T
                 point = point - change
-                noise = 1e-14 * np.exp(point[-1])
+                noise = 1e-14 * math.exp(point[-1])
                 if np.abs(change / (1 + np.abs(point))).max() < 1e-7 + noise:
                     return point, tangent
         return None
 
-    def _equations(self, point: Floats) -> tuple[Floats, Floats]:
-        """How far each log probability is from its logit reply, and the Jacobian of that."""
-        weights, precision = np.exp(point[:-1]), np.expm1(point[-1])
-        loss, slopes = self._losses(weights)
-        log_reply = self._log_softmax(self._log_prior - precision * loss)
-        growth = np.column_stack((precision * slopes * weights, (1 + precision) * loss))
-        jacobian = growth - (self._same_player * np.exp(log_reply)) @ growth
-        jacobian[:, :-1] += self._identity
-        return point[:-1] - log_reply, jacobian
-
     def _losses(self, weights: Floats) -> tuple[Floats, Floats]:
         """Each action's expected loss, and its derivative in each of the others' weights."""
         profile, spans = [weights[span] for span in self._spans], self._spans
-        slopes = np.zeros_like(self._identity)
+        slopes = np.zeros((len(weights),) * 2)
         for i, j in combinations(range(len(spans)), 2):
             slopes[spans[i], spans[j]] = average(self._shortfall[i], profile, (i, j))
             slopes[spans[j], spans[i]] = average(self._shortfall[j], profile, (i, j)).T
@@ -182,6 +178,39 @@ class _Path:
             return self._shortfall[0], slopes
         return slopes @ weights / (len(spans) - 1), slopes  # linear in each other player's weights
 
-    def _log_softmax(self, scores: Floats) -> Floats:
-        result: Floats = scores - np.logaddexp.reduceat(scores, self._starts)[self._owner]
-        return result
+
+@compiled
+def _linearise(
+    point: Floats,
+    loss: Floats,
+    slopes: Floats,
+    log_prior: Floats,
+    starts: Ints,
+    jacobian: Floats,
+    sides: Floats,
+) -> None:
+    """Write how far each log probability is from its logit reply, and the Jacobian of that."""
+    size, precision = len(loss), math.expm1(point[-1])
+    scores, mean = np.empty(size), np.empty(size + 1)
+    for player, start in enumerate(starts):
+        stop = starts[player + 1] if player + 1 < len(starts) else size
+        # Measured from the best action, or the precision would magnify rounding twice over.
+        best, total = start, 0.0
+        for i in range(start, stop):
+            best = i if loss[i] < loss[best] else best
+        for i in range(start, stop):
+            scores[i] = log_prior[i] - precision * (loss[i] - loss[best])
+            total += math.exp(scores[i])
+        mean[:] = 0
+        for i in range(start, stop):
+            sides[i, 0] = point[i] - scores[i] + math.log(total)
+            reply = math.exp(scores[i]) / total
+            for j in range(size):
+                jacobian[i, j] = precision * (slopes[i, j] - slopes[best, j])
+                mean[j] += reply * jacobian[i, j]
+            jacobian[i, size] = (1 + precision) * (loss[i] - loss[best])
+            mean[size] += reply * jacobian[i, size]
+        for j in range(size + 1):
+            weight = math.exp(point[j]) if j < size else 1.0
+            for i in range(start, stop):
+                jacobian[i, j] = (jacobian[i, j] - mean[j]) * weight + (i == j)

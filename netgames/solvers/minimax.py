@@ -1,13 +1,21 @@
 """What a player can guarantee, and what the others can hold it to."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from netgames.core.arrays import Array, Floats
 from netgames.games import GameLike, load_game
-from netgames.solvers import pivoting
-from netgames.solvers.payoffs import TOLERANCE, SolverError, check_player, mean_payoff, own_rows
+from netgames.solvers.compiling import as_fractions, compilable, compiled
+from netgames.solvers.payoffs import (
+    TOLERANCE,
+    SolverError,
+    check_player,
+    own_rows,
+    unless_cancelled,
+)
+from netgames.solvers.pivoting import TIE, normalise, origin_tableau, simplex
 
 MAX_EXACT_CELLS = 2500
 """Entries up to which a matrix that floats cannot settle is solved in fractions."""
@@ -40,31 +48,61 @@ def punishment(game: GameLike, target: int) -> Floats:
 
 def solve_zero_sum(matrix: Floats) -> tuple[float, Floats, Floats]:
     """The value of `matrix` to its maximising rows, and an optimal strategy for each side."""
-    centred = matrix - matrix.min(axis=1).max()
-    small = matrix.size <= MAX_EXACT_CELLS
-    for exact in (False, True)[: 1 + small]:
-        x, y = _optimal_strategies(pivoting.as_fractions(matrix) if exact else matrix)
-        gap = (centred @ y).max() - (x @ centred).min()
-        # Where fractions can take over, a huge penalty that is never paid must not excuse a gap.
-        stake = x @ np.abs(centred) @ y if small and not exact else np.ptp(matrix)
-        if gap <= TOLERANCE * stake and min(x.min(), y.min()) >= 0:
-            return mean_payoff(matrix, (x, y)), x, y
-    raise SolverError("Rounding kept the two sides of a zero-sum game from agreeing on its value.")
+    x, y = np.empty(len(matrix)), np.empty(matrix.shape[1])
+    value = _solve_in_floats(matrix, matrix, TIE, x, y)
+    if math.isnan(value) and matrix.size <= MAX_EXACT_CELLS:
+        value = float(_solve(matrix, as_fractions(matrix), 0, x, y))
+    if math.isnan(value):
+        raise SolverError("Rounding kept the sides of a zero-sum game from agreeing on its value.")
+    return value, x, y
 
 
-def _optimal_strategies(matrix: Array) -> tuple[Floats, Floats]:
-    """Maximise Σy subject to My ≤ 1, with M the matrix moved into [1, 2]. The dual gives x."""
+def _solve(matrix: Floats, numbers: Array, tie: float, x: Floats, y: Floats) -> float:
+    """Maximise Σy subject to My ≤ 1, with M the matrix moved into [1, 2]. The dual gives x.
+
+    The walk is on `numbers`, the matrix in floats or fractions. NaN means that the check failed.
+    """
     rows, columns = matrix.shape
-    positive = matrix - matrix.min()
-    positive = 1 + positive / (positive.max() or 1)
-    tableau = pivoting.origin_tableau(np.vstack((positive, np.full(columns, -1))))
-    variables = np.arange(columns + rows + 1)
-    tie = pivoting.tie_for(tableau)
-    for _ in range(rows + columns):  # in short bursts, so that Ctrl-C is heard
-        if pivoting.simplex(tableau, variables, 100, tie):
-            break
-    prices, values = np.zeros((2, len(variables)))
-    prices[variables[:columns]] = tableau[-1, :-2]
-    values[variables[columns:]] = tableau[:, -2]
-    x, y = prices[columns:-1], values[:columns]
-    return x / x.sum(), y / y.sum()
+    low = high = maximin = numbers[0, 0]
+    for i in range(rows):
+        worst = numbers[i, 0]
+        for j in range(columns):
+            worst, high = min(worst, numbers[i, j]), max(high, numbers[i, j])
+        low, maximin = min(low, worst), max(maximin, worst) if i else worst
+    tableau, spread = origin_tableau(rows + 1, columns, numbers), high - low if high > low else 1
+    for i in range(rows):
+        for j in range(columns):
+            tableau[i, j] = 1 + (numbers[i, j] - low) / spread
+    tableau[rows, :columns] = -1
+    values, prices = simplex(tableau, tie)
+    normalise(prices[columns:], x)
+    normalise(values, y)
+
+    value, gap, stake = _measure(matrix, float(maximin), x, y)
+    # Where fractions can take over, a huge penalty that is never paid must not excuse a gap.
+    if not tie or matrix.size > MAX_EXACT_CELLS:
+        stake = float(spread)
+    return value if gap <= TOLERANCE * stake else math.nan
+
+
+_solve_in_floats = compiled(_solve)
+
+
+@compilable
+def _measure(matrix: Floats, centre: float, x: Floats, y: Floats) -> tuple[float, float, float]:
+    """The mean payoff, the gap between the sides' guarantees, and the mean distance from centre."""
+    by_column, upper, lower = np.zeros(len(y)), -math.inf, math.inf
+    mean = size = stake = 0.0
+    for i in range(len(x)):
+        by_row = 0.0
+        for j in range(len(y)):
+            chance, centred = x[i] * y[j], matrix[i, j] - centre
+            by_row += centred * y[j]
+            by_column[j] += centred * x[i]
+            mean += chance * matrix[i, j]
+            size += chance * abs(matrix[i, j])
+            stake += chance * abs(centred)
+        upper = max(upper, by_row if x[i] >= 0 else math.inf)
+    for j in range(len(y)):
+        lower = min(lower, by_column[j] if y[j] >= 0 else -math.inf)
+    return unless_cancelled(mean, size), upper - lower, stake

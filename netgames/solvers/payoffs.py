@@ -1,6 +1,8 @@
 """Expected payoffs, and the regret by which every equilibrium is checked."""
 
+import math
 from collections.abc import Sequence
+from functools import cache, reduce
 from typing import TypeAlias
 
 import numpy as np
@@ -9,6 +11,7 @@ from numpy.typing import ArrayLike
 from netgames.core.arrays import Array, Floats
 from netgames.errors import InputError, NetgamesError
 from netgames.games import Game, GameLike, load_game
+from netgames.solvers.compiling import borrowing, compilable, compiled
 
 Profile: TypeAlias = tuple[Floats, ...]
 """One probability vector for each player."""
@@ -41,53 +44,101 @@ def regret(game: GameLike, profile: Sequence[ArrayLike]) -> Floats:
 
 def is_nash(unit: Floats, profile: Sequence[Floats]) -> bool:
     """Whether `profile` is an equilibrium of the game with these `unit_losses`."""
-    return all(p.min() >= 0 for p in profile) and bool(_regrets(unit, profile).max() <= TOLERANCE)
+    return bool(_regrets(unit, profile).max() <= TOLERANCE)
 
 
-def losses(payoffs: Floats) -> Floats:
+def losses(payoffs: Floats, *, unit: bool = False) -> Floats:
     """How far each payoff falls short of its player's best reply to the others' actions.
 
     This is all that incentives depend on, and it is free of any shift of the payoffs.
     """
     shortfall = np.empty(payoffs.shape)
     for player, table in enumerate(payoffs):
-        best = table.max(axis=player, keepdims=True)
-        loss = np.subtract(best, table, out=shortfall[player])
-        loss[loss <= ROUNDING * np.abs(best)] = 0
+        own_first = shortfall[player].transpose(_own_first(table.ndim, player))
+        _to_losses(rows := own_rows(table, player), ROUNDING, unit)
+        own_first[:] = rows.reshape(own_first.shape)
     return shortfall
 
 
 def unit_losses(payoffs: Floats) -> Floats:
     """`losses` over each player's stake, its largest loss, so free of scale as well."""
-    shortfall = losses(payoffs)
-    for loss in shortfall:
-        loss /= loss.max() or 1
-    return shortfall
+    return losses(payoffs, unit=True)
+
+
+@compilable
+def to_losses(rows: Array, rounding: float, unit: bool) -> None:
+    """Turn one player's `own_rows` into its losses, in place."""
+    best, stakes = column_maxima(rows), np.zeros(rows.shape[1], rows.dtype)
+    for i in range(len(rows)):
+        for j in range(len(best)):
+            loss = best[j] - rows[i, j]
+            rows[i, j] = loss = loss if loss > rounding * abs(best[j]) else 0 * loss
+            stakes[j] = max(stakes[j], loss)
+    stake = stakes[0]
+    for j in range(len(best)):
+        stake = max(stake, stakes[j])
+    if unit and stake > 0:
+        for i in range(len(rows)):
+            for j in range(len(best)):
+                rows[i, j] /= stake
+
+
+@compilable
+def row_regret(loss: Floats, own: Floats, others: Floats) -> float:
+    """One player's regret, from its losses and the chances of the rows and the columns."""
+    means, least, total = np.zeros(len(own)), math.inf, 0.0
+    for i in range(len(own)):
+        for j in range(len(others)):
+            means[i] += loss[i, j] * others[j]
+        least = min(least, means[i])
+    for i in range(len(own)):
+        total += own[i] * (means[i] - least) if own[i] >= 0 else math.inf
+    return total
+
+
+@compilable
+def column_maxima(rows: Array) -> Array:
+    best: Array = rows[0].copy()
+    for i in range(1, len(rows)):
+        for j in range(len(best)):
+            best[j] = max(best[j], rows[i, j])
+    return best
+
+
+_to_losses, _row_regret = compiled(to_losses), compiled(row_regret)
 
 
 def average(table: Floats, profile: Sequence[Floats], keep: Sequence[int] = ()) -> Floats:
     """The mean of `table` over the strategies of all players but those in `keep`."""
     for player in reversed(range(len(profile))):
         if player not in keep:
-            others = (axis for axis in range(table.ndim) if axis != player)
-            table = table.transpose(*others, player) @ profile[player]
+            table = table.transpose(*_own_first(table.ndim, player)[1:], player) @ profile[player]
     return table
 
 
 def mean_payoff(table: Floats, profile: Sequence[Floats]) -> float:
     """The mean of `table`, which is exactly zero where its terms cancel to within rounding."""
-    mean = float(average(table, profile))
-    return mean if abs(mean) > 10 * ROUNDING * average(np.abs(table), profile) else 0.0
+    return unless_cancelled(float(average(table, profile)), float(average(np.abs(table), profile)))
+
+
+@borrowing
+def unless_cancelled(total: float, size_of_terms: float) -> float:
+    return total if abs(total) > 10 * ROUNDING * size_of_terms else 0.0
 
 
 def own_rows(table: Array, player: int) -> Array:
-    """`table` with a row per action of `player` and a column per joint action of the others."""
-    others = (axis for axis in range(table.ndim) if axis != player)
-    return table.transpose(player, *others).reshape(table.shape[player], -1)
+    """A copy with a row per action of `player` and a column per joint action of the others."""
+    rows = table.transpose(_own_first(table.ndim, player)).copy()
+    return rows if rows.ndim == 2 else rows.reshape(len(rows), -1)
+
+
+@cache
+def _own_first(players: int, player: int) -> tuple[int, ...]:
+    return player, *range(player), *range(player + 1, players)
 
 
 def check_player(game: Game, player: int) -> None:
-    if not isinstance(player, int | np.integer) or not 0 <= player < game.players:
+    if not isinstance(player, (int, np.integer)) or not 0 <= player < game.players:
         raise InputError(f"A player is a number from 0 to {game.players - 1}, not {player!r}.")
 
 
@@ -125,5 +176,10 @@ def _checked_profile(game: Game, profile: Sequence[ArrayLike]) -> Profile:
 
 
 def _regrets(shortfall: Floats, profile: Sequence[Floats]) -> Floats:
-    by_action = (average(loss, profile, [player]) for player, loss in enumerate(shortfall))
-    return np.array([p @ (loss - loss.min()) for p, loss in zip(profile, by_action, strict=True)])
+    regrets = np.empty(len(profile))
+    for player, loss in enumerate(shortfall):
+        others = reduce(np.multiply.outer, (*profile[:player], *profile[player + 1 :]), np.ones(1))
+        regrets[player] = _row_regret(
+            own_rows(loss, player), profile[player].copy(), others.ravel()
+        )
+    return regrets

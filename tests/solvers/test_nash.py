@@ -163,6 +163,33 @@ def test_games_without_a_pure_equilibrium_get_a_mixed_one(counts, levels):
     assert_nash(payoffs, *found)
 
 
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_a_large_nearly_zero_sum_game_gets_an_equilibrium(noise):
+    row, extra = np.random.default_rng(0).random((2, 400, 400))
+    column = noise * extra - row
+    x, y = solvers.one_nash([row, column])
+    assert min(x.min(), y.min()) >= 0
+    assert (x.sum(), y.sum()) == pytest.approx((1, 1))
+    assert (row @ y).max() - x @ row @ y < 1e-8
+    assert (x @ column).max() - x @ column @ y < 1e-8
+
+
+@seeded
+@given(tied_games(2, 6))
+def test_one_equilibrium_of_a_degenerate_game_is_the_first_pure_one_or_mixed(payoffs):
+    payoffs[1] -= 2 * payoffs[0]
+    x, y = solvers.one_nash(payoffs)
+    assert_nash(payoffs, (x, y))
+    if pure := solvers.pure_nash(payoffs):
+        assert x[pure[0][0]] == y[pure[0][1]] == 1
+
+
+def test_there_can_be_more_equilibria_than_bases(monkeypatch):
+    monkeypatch.setattr(solvers.bimatrix, "_capacity", lambda rows, columns: 8)
+    payoffs = np.zeros((2, 4, 4))
+    assert_same_profiles(solvers.nash(payoffs), brute_force(payoffs))
+
+
 def test_dominance_brings_a_large_game_within_reach():
     payoffs = np.random.default_rng(0).random((2, 300, 300))
     payoffs[0, :2] += 5
@@ -182,6 +209,28 @@ def test_logit_equilibrium_is_its_own_logit_reply(counts, temperature):
         values = action_values(payoffs, profile, player)
         weights = np.exp((values - values.max()) / temperature)
         assert strategy == pytest.approx(weights / weights.sum(), abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("digits", "shape", "temperature"),
+    [
+        ("110101010110001010010000111100010110", (3, 2, 3, 2), 1e-5),
+        ("110111011011001111101110111111111111001100111001010100", (3, 3, 2, 3), 1e-5),
+        ("100000001000011001111000110110101110", (3, 2, 3, 2), 1e-7),
+        ("10011010101101100110010110000010", (2, 4, 4), 1e-7),
+        ("2022010002100022", (2, 4, 2), 1e-8),
+    ],
+)
+def test_the_logit_path_gets_past_exact_ties(digits, shape, temperature):
+    payoffs = np.reshape(list(map(int, digits)), shape)
+    profile = solvers.logit_equilibrium(payoffs, temperature)
+    for player, strategy in enumerate(profile):
+        # In a logit equilibrium, payoff − temperature × log probability is level over actions.
+        played = strategy > 1e-300
+        values = action_values(payoffs, profile, player)
+        levels = values[played] - temperature * np.log(strategy[played])
+        assert np.ptp(levels) < 1e-9
+        assert values.max() <= levels.max() + 1e-9
 
 
 def test_the_logit_path_selects_the_risk_dominant_equilibrium():

@@ -5,7 +5,6 @@ Each function draws on the `Axes` given, or on those of a new figure, and return
 
 import math
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -33,20 +32,6 @@ _TRIANGLE = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
 _REST_COLOURS = {"stable": "black", "neutral": "0.65", "unstable": "white"}
 _KIND_COLOURS = {"settles": "#a1d99b", "cycles": "#fdae6b", "wanders": "#9ecae1"}
 _PLAIN: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
-
-
-def save(axes: Axes, path: Path) -> None:
-    figure = axes.get_figure(root=True)
-    assert figure is not None
-    formats = figure.canvas.get_supported_filetypes().keys() - {"pgf"}  # LaTeX would run labels
-    if path.suffix.lower().removeprefix(".") not in formats:
-        raise InputError(
-            f"{path}: a picture's name must end in a format such as .png, .svg or .pdf."
-        )
-    try:
-        figure.savefig(path, dpi=150)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def plot_chain(chain: Chain, axes: Axes | None = None) -> Axes:

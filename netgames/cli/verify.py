@@ -74,6 +74,7 @@ def verify(
     if export is not None:
         export_chain(chain, export)
     if plot is not None:
-        from netgames.analysis.plot import plot_chain, save
+        from netgames.analysis.plot import plot_chain
+        from netgames.core.pictures import save_picture
 
-        save(plot_chain(chain), plot)
+        save_picture(plot_chain(chain), plot)

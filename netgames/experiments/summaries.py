@@ -88,8 +88,8 @@ def group_table(results: Results, group: str, *, brief: bool = False) -> Table |
     }
     tasks = len(next(iter(results.scores(group).values())))
     note = (
-        f"Scores over {tasks} task{'s' * (tasks > 1)}, {_intervals(results)}: uniform play is 0 and "
-        "the optimum or bound is 1. IQM is the mean of the middle half."
+        f"Scores over {tasks} task{'s' * (tasks > 1)}, {_intervals(results)}: uniform play is 0 "
+        "and the optimum or bound is 1. IQM is the mean of the middle half."
     )
     if not brief:
         pairs = results.comparisons

@@ -69,7 +69,7 @@ def parse_sheet(text: str) -> Sheet:
             cause = (
                 "A payoff is blank, or the file is cut short."
                 if len(cells) < len(header.cells)
-                else f"Keep the labels to one row and one column and each pair of payoffs to one cell, "
+                else "Keep labels to one row and column and each pair of payoffs to one cell, "
                 f"and put quotes around a cell that holds {delimiter!r}."
             )
             raise at_line(

@@ -60,7 +60,7 @@ def _parse_grid(sheet: Sheet) -> Game:
                 raise at_line(
                     line,
                     f"a cell needs two payoffs, such as '(3, 0.5)', but holds {quote(cell)}. "
-                    "Write both players' payoffs in one grid, even if the game is symmetric; or a row "
+                    "Write both payoffs in one grid, even if the game is symmetric; or a row "
                     "for each joint action, with a column per player and then one per payoff.",
                 )
             texts += [(text, line) for text in pair]

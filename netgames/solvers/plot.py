@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from netgames.errors import InputError
+from netgames.core.pictures import save_picture
 from netgames.games import Game, GameLike, load_game
 from netgames.games.text import printable
 from netgames.solvers.equilibria import nash
@@ -52,16 +52,7 @@ def plot_folk_region(game: GameLike, axes: Axes | None = None) -> Axes:
 
 def save_folk_region(game: GameLike, path: Path) -> None:
     figure = Figure(figsize=_SIZE, layout="constrained")
-    formats = figure.canvas.get_supported_filetypes().keys() - {"pgf"}  # LaTeX would run labels
-    if path.suffix.lower().removeprefix(".") not in formats:
-        raise InputError(
-            f"{path}: a picture's name must end in a format such as .png, .svg or .pdf."
-        )
-    plot_folk_region(game, figure.add_subplot())
-    try:
-        figure.savefig(path, dpi=150)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    save_picture(plot_folk_region(game, figure.add_subplot()), path)
 
 
 def _label_outcomes(game: Game, axes: Axes) -> None:

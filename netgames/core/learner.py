@@ -3,18 +3,21 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from netgames.core.arrays import Floats
 from netgames.core.information import Information
 from netgames.core.program import Step
 from netgames.core.spec import Spec
+from netgames.errors import InputError
 from netgames.games.classes import GameClass
 
 if TYPE_CHECKING:
     from netgames.core.seat import Seat
 
 Revision = Literal["simultaneous", "sequential", "random"]
+
+PARAMETERS_ADVICE = "Write each parameter as an annotated attribute, such as rate: float = 0.1."
 
 
 class Normal(NamedTuple):
@@ -67,6 +70,11 @@ class Learner(Spec):
 
     revision: Revision = "simultaneous"
     """When it may change its action: every round, in turn, or when drawn at random among seats."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        if "__init__" in vars(cls):
+            raise InputError(f"{cls.__name__} must have no __init__. {PARAMETERS_ADVICE}")
 
     @abstractmethod
     def bind(self, seat: "Seat") -> Rule:

@@ -13,8 +13,6 @@ from netgames.core.arrays import Floats
 from netgames.core.limits import MAX_PAYOFF
 from netgames.errors import InputError, NetgamesError, unknown_name
 
-PARAMETERS_ADVICE = "Write each parameter as an annotated attribute, such as rate: float = 0.1."
-
 
 def _moderate(value: float) -> float:
     if value > MAX_PAYOFF:
@@ -65,11 +63,6 @@ class Spec(BaseModel):
             super().__init__(**parameters)
         except ValidationError as error:
             raise self._explain(error) from None
-
-    @classmethod
-    def __pydantic_init_subclass__(cls, **options: Any) -> None:
-        if "__init__" in vars(cls):
-            raise InputError(f"{cls.__name__} must have no __init__. {PARAMETERS_ADVICE}")
 
     @classmethod
     def name(cls) -> str:

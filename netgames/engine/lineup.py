@@ -9,9 +9,9 @@ from typing import Any, TypeAlias, TypeVar
 
 from pydantic import PydanticUserError
 
-from netgames.core.learner import Learner
+from netgames.core.learner import PARAMETERS_ADVICE, Learner
 from netgames.core.rules import Rules
-from netgames.core.spec import PARAMETERS_ADVICE, parse_spec
+from netgames.core.spec import parse_spec
 from netgames.core.trainer import Trainer
 from netgames.envs.parallel import RulesEnv, make_rules
 from netgames.errors import InputError, unknown_name

@@ -117,10 +117,12 @@ def test_ctrl_c_and_a_second_study_in_the_same_folder(study, expected, tmp_path)
     process = launch(study, tmp_path)
     wait_until(partial(stored, tmp_path))
     os.killpg(process.pid, signal.SIGSTOP)
-    with pytest.raises(ng.StateError, match="Another study is writing"):
-        finish(study, tmp_path)
-    os.killpg(process.pid, signal.SIGINT)
-    os.killpg(process.pid, signal.SIGCONT)
+    try:
+        with pytest.raises(ng.StateError, match="Another study is writing"):
+            finish(study, tmp_path)
+    finally:
+        os.killpg(process.pid, signal.SIGINT)
+        os.killpg(process.pid, signal.SIGCONT)
     assert process.communicate(timeout=60)[1].endswith("netgames: interrupted.\n")
     assert process.returncode == 130
     with pytest.raises(ng.StateError, match="run the study again"):

@@ -53,7 +53,7 @@ def show_races(title: str, races: Iterable[Race]) -> None:
     def cells(race: Race) -> list[str]:
         ratio = race.theirs / race.ours
         verdict = "" if race.target is None else "met" if ratio >= race.target else "MISSED"
-        target = "" if race.target is None else f"{race.target:.3g}x, {verdict}"
+        target = "" if race.target is None else f"{round(race.target, 2):,g}x, {verdict}"
         times = duration(race.ours), duration(race.theirs)
         return [
             race.path,

@@ -9,6 +9,8 @@ from netgames.core.rules import Rules
 from netgames.core.stage import StageWorld
 from netgames.games import Game
 
+_FEW_ACTIONS = 4
+
 
 class TabularWorld(StageWorld):
     """Its step begins by finding each run's `cell` of the flattened table."""
@@ -21,6 +23,12 @@ class TabularWorld(StageWorld):
         self.step.append(_locate(self.actions, self._strides, self.cell))
 
     def deviate(self, seats: range, actions: Ints, payoffs: Floats) -> list[Step]:
+        counts = self.rules.action_counts
+        if len(counts) == 2 and max(counts) <= _FEW_ACTIONS:
+            square = np.zeros((2, _FEW_ACTIONS, _FEW_ACTIONS))
+            for seat, table in enumerate(self.table.reshape(2, *counts)):
+                square[seat, : counts[seat], : counts[1 - seat]] = np.moveaxis(table, seat, 0)
+            return [_select(square, actions, seats.start, payoffs)]
         steps: list[Step] = []
         cell = self.cell
         if actions is not self.actions:
@@ -44,6 +52,20 @@ def _locate(actions: Ints, strides: Ints, cell: Ints) -> None:
         stride = strides[seat]
         for run in range(len(cell)):
             cell[run] += actions[seat, run] * stride
+
+
+@kernel
+def _select(square: Floats, actions: Ints, first_seat: int, payoffs: Floats) -> None:
+    """Against so few actions, choosing among a row's entries vectorises where indexing does not."""
+    for index in range(payoffs.shape[1]):
+        seat = first_seat + index
+        for action in range(len(payoffs)):
+            row = square[seat, action]
+            first, second, third, fourth = row[0], row[1], row[2], row[3]
+            for run in range(payoffs.shape[2]):
+                other = actions[1 - seat, run]
+                low, high = first if other == 0 else second, third if other == 2 else fourth
+                payoffs[action, index, run] = low if other < 2 else high
 
 
 @kernel

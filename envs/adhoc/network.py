@@ -13,7 +13,7 @@ from netgames.core.program import Step
 from netgames.core.world import Feed, World, lanes_of, signal
 from netgames.envs.adhoc import motion
 from netgames.envs.adhoc.graph import list_hops
-from netgames.envs.adhoc.sensing import survey
+from netgames.envs.adhoc.sensing import survey, workspace
 
 if TYPE_CHECKING:
     from netgames.envs.adhoc.rules import AdhocRules
@@ -54,7 +54,10 @@ class Network(World):
                 motion.scatter(first, stop, chart.radius, self.streams(), self.places)
             )
         hearing = chart.radius, rules.flow_pairs, chart.slots, rules.shared_statistics
-        self.sense: list[Step] = [survey(self.places, static, *hearing, self._seen, self.reports)]
+        work = workspace(self.memory, nodes, chart.slots)
+        self.sense: list[Step] = [
+            survey(self.places, static, *hearing, *work, self._seen, self.reports)
+        ]
         """Brings the reports and the movers' observations up to date with `places`."""
         self.move: list[Step] = self._move_movers() if self.movers else []
         if chart.roaming_nodes:

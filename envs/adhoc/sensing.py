@@ -7,6 +7,7 @@ import numpy as np
 from netgames.core import adhoc
 from netgames.core.arrays import Floats, Floats32, Ints
 from netgames.core.kernel import inline, kernel
+from netgames.core.memory import Memory
 from netgames.envs.adhoc.graph import (
     FOREST_ROWS,
     IS_JOINT,
@@ -31,6 +32,14 @@ _MEAN, _OUT_X, _OUT_Y, _MIDWAY_X, _MIDWAY_Y, _TRAFFIC_COLUMNS = range(6)
 _NODE_BITS, _IS_MOBILE, _IS_PLAIN, _UNRANKED = 20, 1 << 60, 1 << 61, 1 << 62
 
 
+def workspace(memory: Memory, nodes: int, slots: int) -> tuple[Indices, Floats, Ints]:
+    """For `survey`. Unlike arrays that a kernel makes, these need no reference counting."""
+    ranks = memory.scratch(3, nodes + slots, dtype=np.int64)
+    ranks[:] = _UNRANKED
+    forest = memory.scratch(FOREST_ROWS, nodes, dtype=np.uint32)
+    return forest, memory.scratch(nodes, _TRAFFIC_COLUMNS), ranks
+
+
 @kernel
 def survey(
     places: Floats,
@@ -39,15 +48,14 @@ def survey(
     flows: Ints,
     slots: int,
     shares_statistics: bool,
+    forest: Indices,
+    traffic: Floats,
+    ranks: Ints,
     seen: Floats32,
     reports: Floats,
 ) -> None:
     """`flows` are (source, receiver) rows, sorted by receiver."""
-    runs, nodes, _ = places.shape
-    forest = np.empty((FOREST_ROWS, nodes), np.uint32)
-    traffic = np.empty((nodes, _TRAFFIC_COLUMNS))
-    ranks = np.full((3, nodes + slots), _UNRANKED)
-    for run in range(runs):
+    for run in range(len(places)):
         here = places[run]
         starts, ends = find_links(here, radius)
         grow_forest(starts, ends, static, forest)

@@ -19,7 +19,8 @@ from netgames.core.rules import Rules
 from netgames.core.streams import seed_key
 from netgames.engine.match import Match
 
-_COMPILED_SHARD_BYTES = 2**19
+# Small shards stay in a nearer cache, which repays starting more of them only over many rounds.
+_SHORT_SHARD_BYTES, _LONG_SHARD_BYTES, _LONG_ROUNDS = 2**19, 2**17, 500
 _PYTHON_SHARD_BYTES = 2**23  # Python steps cost microseconds each, whatever their size
 _LARGEST_SHARD_BYTES = 2**25
 _THREADED_BYTES = 2**25  # a job that goes over less memory than this ends before a thread starts
@@ -164,7 +165,8 @@ def record(
 
 def _shard_size(probe: _Worker, threads: int) -> int:
     per_run = probe.bytes_per_run
-    budget = _COMPILED_SHARD_BYTES if probe.round.is_compiled else _PYTHON_SHARD_BYTES
+    budget = _LONG_SHARD_BYTES if probe.setup.rounds >= _LONG_ROUNDS else _SHORT_SHARD_BYTES
+    budget = budget if probe.round.is_compiled else _PYTHON_SHARD_BYTES
     fitting = max(budget // per_run, min(_VECTOR_RUNS, _LARGEST_SHARD_BYTES // per_run), 1)
     runs = probe.setup.runs
     shards = -(-runs // (fitting * threads)) * threads  # equally many for each thread

@@ -12,7 +12,7 @@ validation:
   anchors: warn
   omitted_files: warn
 nav:
-  - index.md
+  - Start: index.md
   - tutorial.md
   - How to:
       - Bring a game: games.md

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from inspect import isabstract
 from os import PathLike
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeAlias, TypeVar
 
@@ -93,6 +94,12 @@ def as_contender(entry: ContenderLike) -> Learner | Trainer:
         return _import_learner(own_class[1])(**parse_spec(own_class[2] or "")[1])
     name, parameters = parse_spec(entry)
     if name not in LEARNERS and name not in TRAINERS:
+        if name.endswith(".json"):
+            raise InputError(f"A saved Q-table plays as q_mover:file={name}.")
+        if checkpoint := next(Path(name).glob(f"*/*{CHECKPOINT_SUFFIX}"), None):
+            raise InputError(f"{name} is a folder. Name a checkpoint in it, such as {checkpoint}.")
+        if "," in name:
+            raise InputError(f"{name!r} is not one learner. Separate several with spaces.")
         raise unknown_name("learner", name, [*LEARNERS, *TRAINERS])
     return (LEARNERS[name] if name in LEARNERS else TRAINERS[name])(**parameters)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from netgames.core.learner import Learner
 from netgames.core.spec import Spec
+from netgames.engine.lineup import as_contender
 from netgames.errors import unknown_name
 from netgames.experiments.table import Table
 from netgames.games import CATALOGUE, GameLike, load_game
@@ -48,6 +49,8 @@ def find(name: str) -> type[Spec]:
     for registry in (ENVS, LEARNERS, TRAINERS):
         if name in registry:
             return registry[name]
+    if ":" in name:
+        return type(as_contender(name))
     topics = ["envs", "learners", "games", *ENVS, *LEARNERS, *TRAINERS]
     raise unknown_name("topic, environment or learner", name, topics)
 

@@ -31,7 +31,9 @@ def read_game(path: Path) -> Game:
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
     except UnicodeDecodeError:
-        raise InputError(f"{path}: the file is not UTF-8 text. Save it as UTF-8.") from None
+        raise InputError(
+            f"{path}: the file is not UTF-8 text. Save it as UTF-8, which Excel calls CSV UTF-8."
+        ) from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 

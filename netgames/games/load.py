@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from netgames.errors import unknown_name
 from netgames.games.catalogue import CATALOGUE
-from netgames.games.files import read_game, write_game
+from netgames.games.files import SUFFIXES, read_game, write_game
 from netgames.games.game import Game
 
 GameLike: TypeAlias = Game | str | PathLike[str] | ArrayLike
@@ -27,7 +27,8 @@ def load_game(game: GameLike) -> Game:
         return CATALOGUE[game]()
     path = Path(game)
     if isinstance(game, str) and not path.suffix and len(path.parts) <= 1:
-        raise unknown_name("game", game, CATALOGUE)
+        files = (game + suffix for suffix in SUFFIXES if Path(game + suffix).is_file())
+        raise unknown_name("game", game, [*CATALOGUE, *files])
     return read_game(path)
 
 

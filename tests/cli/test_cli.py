@@ -77,6 +77,8 @@ def test_list(run):
     [
         ("play matrix_gam juste", "Did you mean 'matrix_game'?"),
         ("play matrix_game just", "Did you mean 'juste'?"),
+        ("play adhoc_connectivity mover.json", "q_mover:file=mover.json"),
+        ("play matrix_game juste,ucb1", "with spaces"),
         ("play my.csv juste", "matrix_game:game=my.csv"),
         ("play matrix_game mine.py:Mine", "Leave out the .py"),
         ("play matrix_game", "0 learners are given"),

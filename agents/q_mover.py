@@ -22,7 +22,7 @@ from netgames.core.program import Program
 from netgames.core.rules import Rules
 from netgames.core.seat import Seat
 from netgames.core.spec import Probability
-from netgames.core.streams import seed_key, uniform
+from netgames.core.streams import TRAINING_RUNS, seed_key, uniform
 from netgames.core.world import lanes_of
 from netgames.errors import InputError
 
@@ -110,7 +110,8 @@ class QMover(Learner):
     def train(self, env: Any, *, episodes: int = 4000, rounds: int = 100, seed: int = 0) -> Self:
         """A frozen copy whose table all seats of `env` have learned together, on new layouts.
 
-        An entry's learning rate falls with its visits. A frozen mover trains at the default rates.
+        No run of `play` is among them. An entry's learning rate falls with its visits.
+        A frozen mover trains at the default rates.
         """
         rules = getattr(getattr(env, "unwrapped", env), "rules", env)
         if not isinstance(rules, Rules) or rules.name() != "adhoc_connectivity":
@@ -137,7 +138,7 @@ class QMover(Learner):
             ]
         )
         for first in range(0, episodes, world.runs):
-            world.reset(key, first)
+            world.reset(key, TRAINING_RUNS + first)
             earned[:] = np.nan
             for _ in range(rounds):
                 one_round()

@@ -10,8 +10,8 @@ from netgames.baselines.plan import plan_training
 from netgames.baselines.policy import FrozenPolicy
 from netgames.core.checks import checked_count
 from netgames.core.learner import Learner
-from netgames.core.streams import seed_key
-from netgames.engine.arena import TRAINING_RUNS, Arena, OpponentMode, Opponents, split_seats
+from netgames.core.streams import TRAINING_RUNS, seed_key
+from netgames.engine.arena import Arena, OpponentMode, Opponents, split_seats
 from netgames.engine.lineup import rules_of
 from netgames.errors import InputError
 

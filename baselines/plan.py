@@ -14,7 +14,8 @@ from netgames.core.information import Information
 from netgames.core.learner import Learner
 from netgames.core.limits import check_bytes
 from netgames.core.rules import Rules
-from netgames.engine.arena import TRAINING_RUNS, Arena, OpponentMode
+from netgames.core.streams import TRAINING_RUNS
+from netgames.engine.arena import Arena, OpponentMode
 from netgames.engine.lineup import as_contender, as_learner, assign_seats
 from netgames.errors import InputError
 

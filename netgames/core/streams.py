@@ -14,6 +14,9 @@ from netgames.core.fastmath import log
 from netgames.core.kernel import inline, kernel
 from netgames.errors import InputError
 
+TRAINING_RUNS = 2**62
+"""The first run of a seed that training uses. `play` counts from 0, and never gets this far."""
+
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 

@@ -32,9 +32,6 @@ OpponentMode: TypeAlias = Literal["forget", "persist", "frozen"]
 Opponent: TypeAlias = LearnerLike | Agent
 Opponents: TypeAlias = Opponent | Sequence[Opponent] | Mapping[str, Opponent]
 
-TRAINING_RUNS = 2**62
-"""The first run of a seed that training uses. `play` counts from 0, and never gets this far."""
-
 
 def split_seats(
     rules: Rules, agents: str | Sequence[str] | None, opponents: Opponents | None

@@ -133,3 +133,14 @@ def test_the_command_trains_saves_logs_and_evaluates(tmp_path, capsys):
         assert logs.Scalars(f"{agent}/value_loss")[-1].value > 0
     with pytest.raises(ng.InputError, match="nothing to train"):
         train_command("matrix_game", "uniform")
+
+
+def test_a_checkpoint_of_format_1_opens_whole():
+    policy = ng.baselines.load_policy(Path(__file__).with_name("format_1.pt"))
+    env = ng.make("matrix_game")
+    env.reset(seed=0)
+    assert policy.trained_steps == 2048
+    # What the policy gave before it was saved.
+    assert ng.make_agent(policy, env, "player_0").strategy == pytest.approx(
+        [0.63069, 0.36931], abs=1e-5
+    )

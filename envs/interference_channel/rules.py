@@ -32,6 +32,8 @@ def _evenly_spaced(levels: Any) -> Any:
 class InterferenceChannel(Rules):
     """Links share frequency bands, and each earns its spectral efficiency in bit/s/Hz."""
 
+    reward_unit = "bit/s/Hz"
+
     links: Annotated[int, Field(ge=1, le=4096)] = 2
     """Transmitter-receiver pairs. By default as many as `gains` or `positions` has."""
 

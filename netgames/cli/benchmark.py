@@ -49,7 +49,7 @@ def benchmark(
     cross_play
         Play each learner against each, instead of against itself.
     out
-        The folder for the results, where an interrupted study resumes. [default: under results/]
+        The folder for the results, where a study resumes or grows. [default: under results/]
     workers
         Processes to use. [default: one for each core]
     cluster

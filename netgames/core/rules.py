@@ -53,6 +53,9 @@ class Rules(Spec):
     headline: ClassVar[str] = "welfare"
     """What a benchmark ranks by: the sum of rewards, or a report of which more is better."""
 
+    reward_unit: ClassVar[str] = ""
+    """For the axes of figures."""
+
     @property
     @abstractmethod
     def roles(self) -> Sequence[Role]:

@@ -43,7 +43,7 @@ def benchmark(
 
     Args:
         study: A TOML file, its contents as a dict, or the standard suite's "quick" or "full".
-        out: The folder for the results, where an interrupted study resumes. By default one under
+        out: The folder for the results, where a study resumes or grows. By default one under
             `results` that is named after all that decides the numbers.
         workers: Local processes. By default one for each core.
         cluster: The address of a Ray cluster to use instead, or "auto".

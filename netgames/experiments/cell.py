@@ -38,6 +38,8 @@ class Setting:
     runs: int
     seats: tuple[int, ...]
     """The seats of the learner that is being judged."""
+    opponent_seats: tuple[int, ...]
+    """In cross-play those of the learner that it meets, and otherwise all the others."""
     metrics: tuple[str, ...]
     """The stage-game metrics that exist here and are affordable."""
 
@@ -45,8 +47,16 @@ class Setting:
     def measure(self) -> str:
         """What learners are ranked by. Among opponents, welfare is not theirs to answer for."""
         headline = self.rules.headline
-        has_opponents = len(self.seats) < len(self.rules.agents)
-        return "reward" if headline == "welfare" and has_opponents else headline
+        return "reward" if headline == "welfare" and self.opponent_seats else headline
+
+    @property
+    def range(self) -> tuple[float, float]:
+        """The nominal limits of the measure."""
+        if self.measure not in ("welfare", "reward"):
+            return 0.0, self.rules.headline_bound
+        ranges = np.array([self.rules.seat_roles[seat].reward_range for seat in self.seats], float)
+        low, high = ranges.sum(axis=0) if self.measure == "welfare" else ranges.mean(axis=0)
+        return float(low), float(high)
 
 
 class Entry(NamedTuple):
@@ -96,7 +106,7 @@ def run_cell(cell: Cell) -> Record:
         threads=1,
     )
     online, curve = _performance(setting, result)
-    others = np.delete(result.mean_reward, setting.seats, axis=1)
+    others = result.mean_reward[:, setting.opponent_seats]
     values = {
         "online": online.mean(),
         "online_error": online.std() / math.sqrt(max(setting.runs - 1, 1)),

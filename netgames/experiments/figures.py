@@ -7,9 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from netgames.core.arrays import Floats
 from netgames.experiments.plotting import line_style, log_x, shorten, side_legend
 from netgames.experiments.results import Results
 from netgames.experiments.statistics import Estimate, estimate, performance_profile
+from netgames.experiments.summaries import measure_name
 
 _SIZE = (8.0, 3.8)
 
@@ -21,15 +23,11 @@ def learning_curves(results: Results, label: str) -> Figure:
     shape = (len(task["learners"]), -1, len(results.seeds), len(rounds))
     by_seed = rows["value"].to_numpy().reshape(shape).mean(axis=1)  # over opponents
     bands = {
-        learner: estimate(curves.T[:, np.newaxis])
+        learner: estimate(curves.T[:, np.newaxis], within=task["range"])
         for learner, curves in zip(task["learners"], by_seed, strict=True)
     }
-    anchors = results.anchors.loc[label].to_dict()
-    levels = {"uniform play": anchors["uniform"]}
-    if task["measure"] == "welfare" and not np.isnan(anchors["optimal_welfare"]):
-        levels["optimum"] = anchors["optimal_welfare"]
-    axes = _bands(results, rounds, bands, levels)
-    axes.set(xlabel="round", ylabel=task["measure"].replace("_", " "), title=shorten(label, 60))
+    axes = _bands(results, rounds, bands, _anchors(results, [label] * len(rounds)))
+    axes.set(xlabel="round", ylabel=measure_name(task), title=shorten(label, 60))
     if task["rounds"] > 100:
         log_x(axes)
     return _figure_of(axes)
@@ -51,8 +49,9 @@ def sweep(results: Results, labels: Sequence[str]) -> Figure:
         for learner in dict.fromkeys(learner for task in tasks for learner in task["learners"])
     }
     xs = [values[i] if is_numeric else str(values[i]) for i in order]
-    axes = _bands(results, xs, bands, {}, marker="o" if len(xs) <= 20 else "")
-    measure = tasks[0]["measure"].replace("_", " ")
+    levels = _anchors(results, [labels[i] for i in order])
+    axes = _bands(results, xs, bands, levels, marker="o" if len(xs) <= 20 else "")
+    measure = measure_name(tasks[0])
     axes.set(xlabel=parameter, ylabel=f"online {measure}", title=shorten(tasks[0]["family"], 60))
     return _figure_of(axes)
 
@@ -86,15 +85,25 @@ def cross_play(results: Results, label: str) -> Figure:
     axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="opponent", ylabel="learner, in the first seat", title=shorten(label, 50))
-    figure.colorbar(image, label=f"the learner's online {task['measure']}")
+    figure.colorbar(image, label=f"the learner's online {measure_name(task)}")
     return figure
+
+
+def _anchors(results: Results, labels: Sequence[str]) -> dict[str, Floats]:
+    """Uniform play in each of the tasks, and the optimum if it is known in all."""
+    anchors = results.anchors.loc[list(labels)]
+    levels = {"uniform play": anchors["uniform"].to_numpy()}
+    is_welfare = all(results.tasks[label]["measure"] == "welfare" for label in labels)
+    if is_welfare and anchors["optimal_welfare"].notna().all():
+        levels["optimum"] = anchors["optimal_welfare"].to_numpy()
+    return levels
 
 
 def _bands(
     results: Results,
     xs: Any,
     bands: Mapping[str, Estimate],
-    levels: Mapping[str, float],
+    levels: Mapping[str, Floats],
     marker: str = "",
 ) -> Axes:
     """A line with its interval for each learner, in that learner's style throughout the study."""
@@ -107,7 +116,7 @@ def _bands(
         lines += axes.plot(xs, value, marker=marker or ("o" if len(xs) == 1 else ""), ms=4, **style)
         axes.fill_between(xs, low, high, color=style["color"], alpha=0.18, linewidth=0)
     for level, dash in zip(levels.values(), (":", "--"), strict=False):
-        lines.append(axes.axhline(level, color="0.5", linestyle=dash, linewidth=1))
+        lines += axes.plot(xs, level, dash + "_" * (len(xs) == 1), color="0.5", linewidth=1)
     side_legend(figure, lines, [*bands, *levels])
     return axes
 

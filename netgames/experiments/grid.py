@@ -23,6 +23,7 @@ from netgames.engine.match import Match
 from netgames.engine.recorders import window_ends
 from netgames.errors import InputError, LimitError
 from netgames.experiments.cell import ANCHOR, Cell, Contender, Entry, Setting
+from netgames.experiments.fingerprints import fingerprint
 from netgames.experiments.study import Study, Task
 
 MAX_CELLS = 1_000_000
@@ -57,9 +58,14 @@ def expand(study: Study, refused: Callable[[str], object] | None = None) -> Grid
         contenders = {x: as_contender(y) for x, y in (task.learners or study.learners).items()}
         if ANCHOR in contenders:
             raise InputError("A learner's label cannot be empty.")
+        first = len(grid.tasks)
         for given in product(*task.sweep.values()):
             values = (x.item() if isinstance(x, np.generic) else x for x in given)
             _add_task(grid, task, dict(zip(task.sweep, values, strict=True)), contenders, refused)
+        fingerprints = {label: fingerprint(x) for label, x in contenders.items()}  # costly
+        for described in grid.tasks[first:]:
+            for label, learner in described["learners"].items():
+                learner["fingerprint"] = fingerprints[label]
     labels: set[str] = set()
     for described in grid.tasks:
         if described["label"] in labels:
@@ -106,6 +112,7 @@ def _add_task(
         rounds=task.rounds or study.rounds,
         runs=task.runs or study.runs,
         seats=free[:1] if is_cross else free,
+        opponent_seats=free[1:] if is_cross else tuple(sorted(fixed)),
         metrics=_affordable_metrics(rules),
     )
 
@@ -136,7 +143,7 @@ def _add_task(
         rivals = admitted if is_cross else {"": uniform}
         grid.entries += [entry(ANCHOR, uniform, *rival) for rival in rivals.items()]
         grid.entries += entries(admitted)
-        grid.tasks.append(_describe(setting, family, swept, is_cross, admitted))
+        grid.tasks.append(_describe(setting, family, swept, is_cross, fixed, admitted))
 
 
 def _rehearse(entry: Entry) -> None:
@@ -173,10 +180,9 @@ def _describe(
     family: str,
     swept: Mapping[str, Any],
     is_cross: bool,
+    fixed: Mapping[int, Contender],
     contenders: Mapping[str, Contender],
 ) -> dict[str, Any]:
-    highs = [setting.rules.seat_roles[seat].reward_range[1] for seat in setting.seats]
-    bounds = {"welfare": sum(highs), "reward": sum(highs) / len(highs)}
     return {
         "label": setting.label,
         "group": setting.group,
@@ -187,9 +193,11 @@ def _describe(
         "rounds": setting.rounds,
         "runs": setting.runs,
         "measure": setting.measure,
-        "bound": bounds.get(setting.measure, setting.rules.headline_bound),
+        "unit": setting.rules.reward_unit if setting.measure in ("welfare", "reward") else "",
+        "range": list(setting.range),
         "scale": sum(max(map(abs, role.reward_range)) for role in setting.rules.seat_roles),
         "curve_rounds": window_ends(setting.rounds).tolist(),
+        "fingerprint": fingerprint([setting.rules, fixed]),
         "learners": {
             label: {"spec": str(x), "information": str(_information(x, setting))}
             for label, x in contenders.items()

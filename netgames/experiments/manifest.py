@@ -1,136 +1,63 @@
-"""The manifest: what a folder of results holds, and a fingerprint of all that decided them."""
+"""The manifest: what a folder of results holds, and fingerprints of all that decided them."""
 
-import hashlib
-import inspect
 import platform
-import sys
 from collections.abc import Iterator
-from dataclasses import is_dataclass
-from functools import cache
 from importlib import metadata
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-import numpy as np
-from pydantic import BaseModel
-
-import netgames
-from netgames import agents, baselines, envs
-from netgames.core.kernel import code_parts
+from netgames.experiments.fingerprints import digest, own_source
 from netgames.experiments.grid import Grid
-from netgames.games import Game
 
 FORMAT_VERSION = 1
 
-_LIBRARIES = {"netgames", "numba", "numpy", "pydantic", "scipy", "torch", *sys.stdlib_module_names}
+Manifest: TypeAlias = dict[str, Any]
+
+_CLASSICAL, _DEEP = ("netgames", "numpy", "numba", "scipy"), ("torch", "stable-baselines3")
 
 
-def build_manifest(grid: Grid) -> dict[str, Any]:
-    packages = ["netgames", "numpy", "numba", "scipy"]
-    if any(entry.trains for entry in grid.entries):
-        packages += ["torch", "stable-baselines3"]
+def build_manifest(grid: Grid) -> Manifest:
+    packages = _CLASSICAL + _DEEP * any(entry.trains for entry in grid.entries)
     versions = {"python": platform.python_version(), **{x: metadata.version(x) for x in packages}}
-    spec = {"seeds": list(grid.study.seeds), "tasks": grid.tasks}
-    digests: dict[int, str] = {}  # entries share their rules and learners
-
-    def digest_of(part: Any) -> str:
-        if id(part) not in digests:
-            digests[id(part)] = _digest(_contents(part))
-        return digests[id(part)]
-
-    parts = (x for entry in grid.entries for x in (entry.setting.rules, *entry.lineup))
-    fingerprints = {
-        "the study": _digest([spec]),
-        "a game, learner or checkpoint": _digest(map(digest_of, parts)),
-        "the code of netgames or the version of a library": _digest([versions, _own_source()]),
-    }
     return {
         "format_version": FORMAT_VERSION,
         "title": grid.study.title,
-        **spec,
+        "seeds": list(grid.study.seeds),
+        "tasks": grid.tasks,
         "versions": versions,
-        "fingerprints": fingerprints,
+        "source": own_source(),
     }
 
 
-def short_id(manifest: dict[str, Any]) -> str:
-    return _digest(manifest["fingerprints"].values())[:8]
+def short_id(manifest: Manifest) -> str:
+    return digest(value for key, value in manifest.items() if key != "title")[:8]
 
 
-def _digest(parts: Any) -> str:
-    hashed = hashlib.sha256()
-    for part in parts:
-        hashed.update(part if isinstance(part, bytes) else repr(part).encode())
-    return hashed.hexdigest()
+def conflicts(stored: Manifest, new: Manifest) -> Iterator[str]:
+    """Why stored cells are not cells of the new study, which may add seeds, tasks and learners."""
+    for seed in sorted({*stored["seeds"]} - {*new["seeds"]}):
+        yield f"seed {seed} is no longer in the study"
+    tasks = {task["label"]: task for task in new["tasks"]}
+    for task in stored["tasks"]:
+        if task["label"] in tasks:
+            yield from _task_conflicts(task, tasks[task["label"]])
+        else:
+            yield f"the task {task['label']} is no longer in the study"
+    for package, version in stored["versions"].items():
+        if (now := new["versions"].get(package)) != version:
+            yield f"{package} has changed from {version} to {now}"
+    if stored["source"] != new["source"]:
+        yield "the code of netgames has changed"
 
 
-def _contents(value: Any) -> Iterator[object]:
-    """All of a value, defaults and whole arrays included, which its `repr` would leave out."""
-    if isinstance(value, BaseModel):
-        yield type(value).__qualname__
-        yield from _users_code(type(value), set())
-        yield from _contents({name: getattr(value, name) for name in type(value).model_fields})
-    elif isinstance(value, Game) or is_dataclass(value):
-        yield from _contents(vars(value))
-    elif isinstance(value, np.ndarray):
-        yield from (value.shape, value.tobytes())
-    elif isinstance(value, dict | list | tuple):
-        yield len(value)
-        for item in value.items() if isinstance(value, dict) else value:
-            yield from _contents(item)
-    elif hasattr(value, "state_dict"):  # a torch module
-        yield repr(value)
-        yield from _users_code(type(value), set())
-        yield from _contents([x.detach().cpu().numpy() for x in value.state_dict().values()])
-    elif inspect.isfunction(value):
-        yield from _users_code(value, set())
-    else:
-        yield value
-
-
-def _users_code(value: Any, seen: set[int]) -> Iterator[object]:
-    """What a user's class runs: its bases and methods, and what of the user's those refer to."""
-    value = inspect.unwrap(value) if callable(value) else value  # a kernel's own function
-    if isinstance(value, int | float | str | np.ndarray | np.generic):
-        yield from _contents(value)
-    elif isinstance(value, dict | list | tuple) and id(value) not in seen:
-        seen.add(id(value))
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _users_code(item, seen)
-    elif id(value) not in seen and _is_users(value):
-        seen.add(id(value))
-        for part in _parts_of(value):
-            yield from _users_code(part, seen) if not isinstance(part, bytes) else [part]
-
-
-def _parts_of(value: Any) -> list[Any]:
-    module = value if inspect.ismodule(value) else sys.modules.get(value.__module__)
-    # Workers import the file afresh. A script's or notebook's classes are sent as they are.
-    file = Path(getattr(module, "__file__", None) or "")
-    parts: list[Any] = (
-        [file.read_bytes()] if file.is_file() and module is not sys.modules["__main__"] else []
-    )
-    if inspect.isclass(value):
-        own = [getattr(x, "fget", x) for name, x in vars(value).items() if name[:2] != "__"]
-        parts += [*value.__bases__, *own]
-    elif inspect.isfunction(value):
-        code = list(code_parts(value.__code__))
-        parts += [repr(code), *(cell.cell_contents for cell in value.__closure__ or ())]
-        parts += [value.__globals__.get(name) for _, names, _ in code for name in names]
-    return parts
-
-
-def _is_users(value: Any) -> bool:
-    if not (inspect.ismodule(value) or inspect.isclass(value) or inspect.isfunction(value)):
-        return False
-    name = value.__name__ if inspect.ismodule(value) else value.__module__
-    package = name.partition(".")[0]
-    return package == "__main__" or package not in _LIBRARIES
-
-
-@cache
-def _own_source() -> str:
-    """A version number does not change when someone edits a checkout."""
-    folders = (Path(package.__path__[0]) for package in (netgames, envs, agents, baselines))
-    files = {file.resolve() for folder in folders for file in folder.rglob("*.py")}
-    return _digest(sorted(_digest([file.read_bytes()]) for file in files))
+def _task_conflicts(stored: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    where = f"in {stored['label']},"
+    for key in ("env", "mode", "rounds", "runs"):
+        if stored[key] != new[key]:
+            yield f"{where} {key} has changed from {stored[key]} to {new[key]}"
+    if stored["fingerprint"] != new["fingerprint"]:
+        yield f"{where} the game or an opponent has changed"
+    for label, learner in stored["learners"].items():
+        if label not in new["learners"]:
+            yield f"{where} the learner {label} is no longer there"
+        elif learner["fingerprint"] != new["learners"][label]["fingerprint"]:
+            yield f"{where} the parameters, weights or code of {label} have changed"

@@ -3,6 +3,7 @@
 import base64
 import re
 from html import escape
+from itertools import chain, count
 from pathlib import Path
 from string import Template
 
@@ -103,10 +104,15 @@ class _Page:
         self._figures.mkdir(exist_ok=True)
         self._tables.mkdir(exist_ok=True)
         self._heading = self._stem = ""
+        self._stems: set[str] = set()
 
     def begin(self, heading: str) -> None:
         words = "_".join(re.findall("[a-z0-9]+", heading.lower()))[:60]
-        self._heading, self._stem = heading, f"{len(self.links) + 1:02}_{words}"
+        # Named by heading, not by place, so that a study that grows replaces its earlier files.
+        names = (f"{words}-{number}" for number in count(2))
+        self._stem = next(x for x in chain([words or "task"], names) if x not in self._stems)
+        self._stems.add(self._stem)
+        self._heading = heading
         self.links.append(f'<a href="#{self._stem}">{escape(heading)}</a>')
         self.parts.append(f'<h2 id="{self._stem}">{escape(heading)}</h2>')
 

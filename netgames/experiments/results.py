@@ -1,7 +1,7 @@
 """A study's results as tidy data, and the statistics on them."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import permutations, product
 from os import PathLike
 from pathlib import Path
@@ -15,11 +15,13 @@ from netgames.core.atomic import write_atomically
 from netgames.errors import StateError
 from netgames.experiments import statistics
 from netgames.experiments.cell import ANCHOR, Record, cell_key
+from netgames.experiments.manifest import Manifest
 from netgames.experiments.store import read_manifest, read_records
 from netgames.games.sheet import write_label
 
 KEY = ["task", "learner", "opponent", "seed"]
 PHASES = ("online", "final")
+_SCORES, _SCORE_RANGE = [f"{phase}_score" for phase in PHASES], (-np.inf, 1.0)
 _ESTIMATE = ["value", "low", "high"]
 _LEAST_ROOM = 4  # between uniform play and the ceiling, in standard errors
 
@@ -43,7 +45,7 @@ class Results:
     of its learning curve. A score puts uniform play at 0 and the task's ceiling at 1.
     """
 
-    def __init__(self, folder: Path, manifest: dict[str, Any], records: list[Record]) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, records: list[Record]) -> None:
         self.folder, self.manifest = folder, manifest
         self.tasks: dict[str, dict[str, Any]] = {x["label"]: x for x in manifest["tasks"]}
         self.seeds: list[int] = manifest["seeds"]
@@ -92,9 +94,12 @@ class Results:
     def leaderboard(self) -> pd.DataFrame:
         """A row for each task and learner, the best online first. In cross-play, over opponents."""
         board = self._by_seed.groupby(["task", "learner"], sort=False).mean().reset_index()
-        for name in ("online", "final", "online_score", "final_score"):
+        ranges = np.transpose([self.tasks[task]["range"] for task in board["task"]])
+        limits = dict.fromkeys(PHASES, ranges) | dict.fromkeys(_SCORES, _SCORE_RANGE)
+        for name in board.columns.intersection([*limits, "other_seats"]):
             samples = self._by_seed[name].to_numpy().reshape(len(board), 1, -1)
-            _, board[f"{name}_low"], board[f"{name}_high"] = statistics.estimate(samples)
+            estimates = statistics.estimate(samples, within=limits.get(name, statistics.ANYWHERE))
+            _, board[f"{name}_low"], board[f"{name}_high"] = estimates
         pairs = zip(board["task"], board["learner"], strict=True)
         board["information"] = [self.tasks[x]["learners"][y]["information"] for x, y in pairs]
         order = np.lexsort((-board["online"], pd.factorize(board["task"])[0]))
@@ -104,8 +109,9 @@ class Results:
     def aggregates(self) -> pd.DataFrame:
         """The mean and interquartile mean of scores, for each group, learner and phase."""
         kinds = {"mean": statistics.mean, "iqm": statistics.interquartile_mean}
+        estimate = partial(statistics.estimate, within=_SCORE_RANGE)
         rows = [
-            (group, learner, phase, kind, *map(float, statistics.estimate(scores, statistic)))
+            (group, learner, phase, kind, *map(float, estimate(scores, statistic)))
             for group in self.groups
             for phase in PHASES
             for learner, scores in self.scores(group, phase).items()
@@ -176,7 +182,7 @@ class Results:
         )
         tasks = pd.DataFrame(self.tasks.values()).set_index("label")
         optimum = cells["optimal_welfare"].where(cells["task"].map(tasks["measure"]) == "welfare")
-        cells["ceiling"] = optimum.fillna(cells["task"].map(tasks["bound"]))
+        cells["ceiling"] = optimum.fillna(cells["task"].map(tasks["range"].str[1]))
         return cells.set_index(["task", "opponent", "seed"])
 
     def _mean_anchors(self, by: list[str]) -> pd.DataFrame:
@@ -190,11 +196,12 @@ class Results:
             raise StateError(
                 f"{self.folder} lacks {self.missing_cells:,} cells: run the study again."
             )
-        return (
-            self.cells.drop(columns="opponent")
-            .groupby(["task", "learner", "seed"], sort=False)
-            .mean()
-        )
+        index = ["task", "learner", "seed"]
+        means = self.cells.drop(columns="opponent").groupby(index, sort=False).mean()
+        if (crossed := self.cells[self.cells["opponent"] != ""]).empty:
+            return means
+        as_opponent = crossed.groupby(["task", "opponent", "seed"])["opponent_reward"].mean()
+        return means.assign(other_seats=as_opponent.rename_axis(index))
 
     def _keys(self) -> Iterator[tuple[Any, ...]]:
         for label, task in self.tasks.items():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -10,6 +10,7 @@ from scipy import special
 from netgames.core.arrays import Floats
 
 CONFIDENCE = 0.95
+ANYWHERE = -math.inf, math.inf
 _RESAMPLES = 2000
 _VALUES_AT_ONCE = 2**22
 
@@ -34,11 +35,12 @@ def interquartile_mean(samples: Floats) -> Floats:
     return np.where(np.isnan(ordered[..., -1]), np.nan, middle)
 
 
-def estimate(samples: Floats, statistic: Statistic = mean) -> Estimate:
+def estimate(samples: Floats, statistic: Statistic = mean, within: Any = ANYWHERE) -> Estimate:
     """The bootstrap over whole seeds, since tasks that share a seed share their random draws.
 
     With few seeds percentiles are too narrow, so the interval also reaches as far as Student's t
-    times the bootstrap's standard error. One seed gives no interval.
+    times the bootstrap's standard error. One seed gives no interval. It stops at each
+    limit of `within` that no sample lies beyond.
     """
     *_, tasks, seeds = samples.shape
     value = statistic(samples)
@@ -54,19 +56,18 @@ def estimate(samples: Floats, statistic: Statistic = mean) -> Estimate:
     summaries = [(*np.quantile(x, tails, axis=-1), x.std(axis=-1)) for x in resampled]
     low, high, error = np.concatenate(summaries, axis=-1).reshape(3, *value.shape)
     reach = special.stdtrit(seeds - 1, tails[1]) * math.sqrt(seeds / (seeds - 1)) * error
-    return Estimate(value, np.minimum(low, value - reach), np.maximum(high, value + reach))
-
-
-def probability(events: Floats) -> Estimate:
-    """The mean of values between 0 and 1, with an interval that stays there."""
-    return Estimate(*np.clip(estimate(events), 0, 1))
+    least = np.where(samples.min(axis=(-2, -1)) < within[0], -np.inf, within[0])
+    most = np.where(samples.max(axis=(-2, -1)) > within[1], np.inf, within[1])
+    ends = np.minimum(low, value - reach), np.maximum(high, value + reach)
+    return Estimate(value, *np.clip(ends, least, most))
 
 
 def improvement(differences: Floats) -> Estimate:
     """The probability that a paired difference is positive. A tie counts half."""
-    return probability((np.sign(differences) + 1) / 2)
+    return estimate((np.sign(differences) + 1) / 2, within=(0, 1))
 
 
 def performance_profile(samples: Floats, thresholds: Floats) -> Estimate:
     """For each threshold, the share of tasks and seeds with a score above it."""
-    return probability((samples > thresholds[:, np.newaxis, np.newaxis]).astype(np.float64))
+    is_above = samples > thresholds[:, np.newaxis, np.newaxis]
+    return estimate(is_above.astype(np.float64), within=(0, 1))

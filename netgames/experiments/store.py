@@ -17,15 +17,15 @@ from filelock import FileLock, Timeout
 from netgames.core.atomic import write_atomically
 from netgames.errors import InputError, StateError
 from netgames.experiments.cell import Record
-from netgames.experiments.manifest import FORMAT_VERSION
+from netgames.experiments.manifest import FORMAT_VERSION, Manifest, conflicts
 
 MANIFEST, JOURNAL, _LOCK = "manifest.json", "cells.jsonl", ".lock"
 _SYNC_SECONDS = 1.0
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> Manifest:
     try:
-        manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
+        manifest: Manifest = json.loads((folder / MANIFEST).read_bytes())
         version = manifest["format_version"]
     except OSError as error:
         raise InputError(f"{folder} holds no results: {MANIFEST}: {error.strerror}.") from None
@@ -73,8 +73,8 @@ class Journal:
 
 
 @contextmanager
-def open_journal(folder: Path, manifest: dict[str, Any]) -> Iterator[Journal]:
-    """Hold a folder for one study: a new folder, or one that this very study began."""
+def open_journal(folder: Path, manifest: Manifest) -> Iterator[Journal]:
+    """Hold a folder for one study: a new folder, or one with cells of this study alone."""
     _check_is_ours(folder, manifest)
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as held:
@@ -83,23 +83,21 @@ def open_journal(folder: Path, manifest: dict[str, Any]) -> Iterator[Journal]:
         except Timeout:
             raise StateError(f"Another study is writing to {folder} right now.") from None
         _check_is_ours(folder, manifest)  # another may have come and gone meanwhile
-        write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1))  # the title may be new
         records = read_records(folder)
+        write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1))
         file = held.enter_context((folder / JOURNAL).open("ab"))
         file.truncate((folder / JOURNAL).read_bytes().rfind(b"\n") + 1)
         yield Journal(file, records)
         os.fsync(file.fileno())
 
 
-def _check_is_ours(folder: Path, manifest: dict[str, Any]) -> None:
+def _check_is_ours(folder: Path, manifest: Manifest) -> None:
     if not (folder / MANIFEST).exists():
         if any(not path.name.startswith(".") for path in folder.glob("*")):
             raise InputError(f"{folder} holds other files. Choose a new or empty folder.")
         return
-    stored = read_manifest(folder).get("fingerprints", {})
-    for part, fingerprint in manifest["fingerprints"].items():
-        if stored.get(part) != fingerprint:
-            raise InputError(
-                f"{folder} holds earlier results, and {part} has changed since. "
-                "They are untouched; choose another folder."
-            )
+    if conflict := next(conflicts(read_manifest(folder), manifest), None):
+        raise InputError(
+            f"{folder} holds earlier results, and {conflict}. They are untouched. Seeds, tasks and "
+            "learners can be added to a folder; for any other change choose a new one."
+        )

@@ -35,6 +35,8 @@ def task_table(results: Results, label: str, *, brief: bool = False) -> Table:
     board = results.leaderboard[results.leaderboard["task"] == label]
     decimals = _task_decimals(results, label)
     estimates = {"online": decimals, "final": decimals}
+    if _shows_other_seats(results.tasks[label]):
+        estimates["other_seats"] = decimals
     if not (brief or board["online_score"].isna().all()):
         estimates["online_score"] = 2
     metrics = [x for x in _METRICS if x in board and board[x].notna().all()][: 1 if brief else None]
@@ -52,7 +54,8 @@ def task_table(results: Results, label: str, *, brief: bool = False) -> Table:
         ]
         for row in board.to_dict("records")
     ]
-    names = [x.removeprefix("online_") for x in estimates] + [_METRICS[x] for x in metrics]
+    names = [x.removeprefix("online_").replace("_", " ") for x in estimates]
+    names += [_METRICS[x] for x in metrics]
     legend = "".join(f" ({key}) {information}." for information, key in keys.items())
     note = f"{_task_note(results, label, decimals)} Training is in steps.{' Sees:' * brief}{legend}"
     return Table(label, ["learner", *names, "sees", "training"], rows, note)
@@ -114,6 +117,15 @@ def setup_table(results: Results, labels: Iterable[str]) -> Table:
     return Table("Set-up", ["label", "stands for"], list(dict.fromkeys(rows)), note)
 
 
+def measure_name(task: Mapping[str, Any]) -> str:
+    name: str = task["measure"].replace("_", " ")
+    return f"{name} ({task['unit']})" if task["unit"] else name
+
+
+def _shows_other_seats(task: Mapping[str, Any]) -> bool:
+    return bool(task["mode"] == "cross_play" and task["measure"] == "reward")
+
+
 def _by_statistic(rows: Any) -> dict[tuple[str, str, str], tuple[float, float, float]]:
     return {(x.learner, x.phase, x.statistic): (x.value, x.low, x.high) for x in rows.itertuples()}
 
@@ -133,10 +145,12 @@ def _task_note(results: Results, label: str, decimals: int) -> str:
         f"{y} {anchors[x]:z.{decimals}f}" for x, y in shown.items() if not math.isnan(anchors[x])
     )
     is_cross = task["mode"] == "cross_play"
+    name, other_seats = measure_name(task), "Other seats: its online reward as the opponent. "
     return (
-        f"{task['measure'].replace('_', ' ').capitalize()}"
+        f"{name[0].upper()}{name[1:]}"
         f"{' in the first seat, averaged over opponents' * is_cross}: over all {task['rounds']:,} "
         f"rounds (online) and at the end (final), {_intervals(results)} of {task['runs']:,} runs. "
+        f"{other_seats * _shows_other_seats(task)}"
         f"{'Gaps are those of the whole lineup. ' * is_cross}For scale: {', '.join(marks)}."
     )
 

@@ -43,3 +43,11 @@ def test_improvement_and_profiles():
         0.75,
         0.125,
     ]
+
+
+def test_an_interval_stops_at_a_limit_that_its_samples_keep():
+    samples = np.array([[0.9, 1.0, 1.0]])
+    free = statistics.estimate(samples)
+    assert free.high > 1
+    assert statistics.estimate(samples, within=(0, 1)) == (free.value, free.low, 1)
+    assert statistics.estimate(samples, within=(0.95, 0.99)) == free

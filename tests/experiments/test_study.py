@@ -152,15 +152,50 @@ def test_a_changed_study_never_touches_earlier_results():
     before = {path: path.read_bytes() for path in first.folder.iterdir()}
     assert ng.benchmark("study/s.toml", **SMALL, title="Renamed").folder == first.folder
     assert ng.benchmark("study/s.toml", **SMALL).folder == first.folder
-    with pytest.raises(ng.InputError, match="the study has changed"):
+    with pytest.raises(ng.InputError, match="rounds has changed from 10 to 11"):
         ng.benchmark("study/s.toml", **SMALL | {"rounds": 11}, out=first.folder)
     game.write_text(game.read_text().replace("-2", "-3"))
-    with pytest.raises(ng.InputError, match="a game, learner or checkpoint has changed"):
+    with pytest.raises(ng.InputError, match="the game or an opponent has changed"):
         ng.benchmark("study/s.toml", **SMALL, out=first.folder)
     with pytest.raises(ng.InputError, match="holds other files"):
         ng.benchmark("study/s.toml", **SMALL, out="study")
     assert ng.benchmark("study/s.toml", **SMALL).folder != first.folder
     assert {path: path.read_bytes() for path in first.folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("mode", ["self_play", "cross_play"])
+def test_a_study_grows_into_what_it_would_have_been(mode):
+    small = SMALL | {"mode": mode, "learners": {"A": "juste"}, "sweep": {"bands": [3]}}
+    learners = {"B": "regret_matching", "A": "juste"}
+    large = small | {"seeds": 4, "learners": learners, "sweep": {"bands": [2, 3]}}
+    ng.benchmark(**small, out="grown")
+    begun = Path("grown/cells.jsonl").read_bytes()
+    ng.benchmark(**large, out="grown")
+    ng.benchmark(**large, out="whole")
+    grown, whole = (Path(x, "cells.jsonl").read_bytes() for x in ("grown", "whole"))
+    assert grown.startswith(begun)
+    assert sorted(grown.splitlines()) == sorted(whole.splitlines())
+    assert Path("grown/results.csv").read_bytes() == Path("whole/results.csv").read_bytes()
+    for change, cause in [
+        ({"seeds": 3}, "seed 3 is no longer"),
+        ({"sweep": {"bands": [2]}}, r"task .*bands=3\) is no longer"),
+        ({"learners": {"A": "juste"}}, "learner B is no longer"),
+        ({"learners": learners | {"A": "ucb1"}}, "code of A have changed"),
+        ({"runs": 21}, "runs has changed from 20 to 21"),
+    ]:
+        with pytest.raises(ng.InputError, match=cause):
+            ng.benchmark(**large | change, out="grown")
+    assert Path("grown/cells.jsonl").read_bytes() == grown
+
+
+def test_cross_play_shows_both_seats_of_an_asymmetric_game():
+    env = ng.make("matrix_game", game=np.array([[[1, 2], [3, 4]], [[10, 50], [30, 90]]]))
+    learners = {"first": "fixed:action=0", "second": "fixed:action=1"}
+    board = ng.benchmark(env=env, mode="cross_play", learners=learners, **SMALL).leaderboard
+    assert board[["learner", "online", "other_seats"]].to_numpy().tolist() == [
+        ["second", 3.5, 70],
+        ["first", 1.5, 20],
+    ]
 
 
 def test_results_of_format_1_open():

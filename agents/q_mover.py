@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
+from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, ValidationError, model_validator
 
 from netgames.agents.movers import mover_chart
 from netgames.agents.responses import best_reply, explore
@@ -43,6 +43,7 @@ class _Saved(BaseModel):
     format: Literal["netgames q_mover"]
     version: Literal[1]
     values: Table
+    trained_steps: NonNegativeInt
 
 
 class QMover(Learner):
@@ -60,6 +61,9 @@ class QMover(Learner):
     file: Path | None = None
     """A table that `save` wrote. With it, `rate` and `exploration` default to 0."""
 
+    trained_steps: NonNegativeInt = 0
+    """The rounds of `train` behind the table, summed over the seats. Results state it."""
+
     rate: Probability = 0.05
     """The learning rate. At 0 the table is frozen."""
 
@@ -74,13 +78,18 @@ class QMover(Learner):
     def _load(cls, given: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(given.get("file"), str | PathLike):
             return given
-        values = _read(Path(given["file"]))
-        if given.get("values") not in (None, values):
+        saved = _read(Path(given["file"]))
+        if given.get("values") not in (None, saved.values):
             raise ValueError("give values or a file, not both.")
-        return {"rate": 0.0, "exploration": 0.0} | given | {"values": values}
+        table = {"values": saved.values, "trained_steps": saved.trained_steps}
+        return {"rate": 0.0, "exploration": 0.0} | given | table
 
     def __str__(self) -> str:
-        shown = {**self.changed_parameters(), "values": self.values and "<table>"}
+        shown = self.changed_parameters() | {"values": None, "trained_steps": None}
+        if self.file is not None:  # which implies these rates
+            shown |= {key: getattr(self, key) or None for key in ("rate", "exploration")}
+        elif self.values is not None:
+            shown["values"] = "<table>"
         settings = ",".join(f"{key}={x}" for key, x in shown.items() if x is not None)
         return f"{self.name()}:{settings}" if settings else self.name()
 
@@ -142,20 +151,27 @@ class QMover(Learner):
             earned[:] = np.nan
             for _ in range(rounds):
                 one_round()
-        return self.replace(values=values.tolist(), file=None, rate=0.0, exploration=0.0)
+        steps = self.trained_steps + int(visits.sum())
+        frozen = {"file": None, "rate": 0.0, "exploration": 0.0}
+        return self.replace(values=values.tolist(), trained_steps=steps, **frozen)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the table as JSON, for `q_mover:file=...`."""
         if self.values is None:
             raise InputError("This q_mover has no table to save: call train first.")
-        saved = _Saved(format="netgames q_mover", version=1, values=self.values)
+        saved = _Saved(
+            format="netgames q_mover",
+            version=1,
+            values=self.values,
+            trained_steps=self.trained_steps,
+        )
         write_atomically(Path(path), saved.model_dump_json())
 
 
-def _read(path: Path) -> Table:
+def _read(path: Path) -> _Saved:
     try:
         with path.open("rb") as file:
-            return _Saved.model_validate_json(file.read(_MAX_FILE_BYTES)).values
+            return _Saved.model_validate_json(file.read(_MAX_FILE_BYTES))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except ValidationError:

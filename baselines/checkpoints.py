@@ -33,7 +33,8 @@ def load_policy(path: str | PathLike[str]) -> Policy:
 
 def save_policy(policy: Policy, path: str | PathLike[str]) -> None:
     """Write a policy to a .pt file, whose path then names it in any lineup."""
-    write_checkpoint(Checkpoint(policy, {}, {}), path)
+    check_savable(policy)
+    write_checkpoint(Checkpoint(policy, {"environment": policy.trained_in}, {}), path)
 
 
 def check_savable(policy: object) -> None:
@@ -49,7 +50,6 @@ def write_checkpoint(checkpoint: Checkpoint, path: str | PathLike[str]) -> None:
     import torch
 
     policy = checkpoint.policy
-    check_savable(policy)
     if Path(path).suffix != CHECKPOINT_SUFFIX:
         raise InputError(f"The name of a checkpoint must end in {CHECKPOINT_SUFFIX}: {path}.")
     network = policy.network
@@ -101,6 +101,7 @@ def read_checkpoint(path: str | PathLike[str]) -> Checkpoint:
             observation_space=_space(contents["observation_space"]),
             action_space=_space(contents["action_space"]),
             trained_steps=contents["trained_steps"],
+            trained_in=contents["setting"].get("environment", ""),
             curve=contents["curve"].tolist(),
         )
         return Checkpoint(policy, dict(contents["setting"]), dict(contents["training"]))

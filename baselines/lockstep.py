@@ -140,7 +140,8 @@ class _Session:
         if post.scaling is not None and isinstance(policy, Policy):
             features = policy.observation_space.shape[0]
             policy = policy.replace(network=post.scaling.folded_into(policy.network, features))
-        return policy.replace(label=label, trained_steps=post.steps, curve=post.curve)
+        history = {"trained_steps": post.steps, "trained_in": str(self._plan.rules)}
+        return policy.replace(label=label, curve=post.curve, **history)
 
     def _save(self, trainees: Sequence[Trainee]) -> None:
         if self._records is not None:

@@ -23,6 +23,9 @@ class FrozenPolicy(Learner):
     trained_steps: NonNegativeInt = 0
     """Rounds of training, summed over its seats."""
 
+    trained_in: str = ""
+    """The environment with its parameters, if it is known."""
+
     curve: tuple[tuple[int, float], ...] = ()
     """After each training episode: the steps so far, and the episode's mean reward per round."""
 
@@ -60,5 +63,6 @@ class Policy(FrozenPolicy):
             ("actions", self.action_space, seat.action_space),
         ]:
             if own != given:
-                raise seat.refuse(f"{self} was trained on {kind} in {own}, not in {given}")
+                origin = f". Its environment was {self.trained_in}" if self.trained_in else ""
+                raise seat.refuse(f"{self} was trained on {kind} in {own}, not in {given}{origin}")
         return self.network.bind(seat)

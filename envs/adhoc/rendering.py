@@ -79,3 +79,5 @@ def draw(world: Network, figure: "Figure") -> None:
     for handle in key.legend_handles:
         if isinstance(handle, PathCollection):
             handle.set_sizes([50])
+            if handle.get_label() == "static":  # or it would follow node 0 from frame to frame
+                handle.set_facecolor(_LARGEST)

@@ -23,6 +23,8 @@ Report: TypeAlias = dict[str, Any]
 MAX_QUICK_CELLS = 1600
 """Joint actions up to which a report includes the parts that solve many or large programs."""
 
+_ROUNDING = 1e-15  # a regret below this share of the payoffs is reported as 0
+
 
 def build_report(game: Game, objective: Objective, temperature: float | None) -> Report:
     """A part that does not apply to the game is left out, and `skipped` gives the reason."""
@@ -66,10 +68,11 @@ def _quick(game: Game) -> Game:
 
 
 def _describe(game: Game, profile: Profile) -> Report:
+    gains, noise = regret(game, profile), _ROUNDING * np.abs(game.payoffs).max()
     return {
         "strategies": [strategy.tolist() for strategy in profile],
         "payoffs": expected_payoffs(game, profile).tolist(),
-        "regret": float(regret(game, profile).max()),
+        "regret": float(gains.max(where=gains > noise, initial=0)),
     }
 
 

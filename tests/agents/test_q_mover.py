@@ -47,6 +47,8 @@ def test_a_saved_table_plays_the_same_and_is_frozen(trained, tmp_path):
         scores(f"q_mover:file={tmp_path / 'mover.json'}"), scores(trained)
     )
     loaded = QMover(file=tmp_path / "mover.json")
+    assert loaded.trained_steps == trained.trained_steps > 0
+    assert str(loaded) == f"q_mover:file={tmp_path / 'mover.json'}"
     assert (loaded.rate, loaded.exploration) == (0, 0)
     assert loaded.replace(rate=0.1).values == trained.values
 

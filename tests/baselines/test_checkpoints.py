@@ -67,7 +67,9 @@ def test_checkpoints_are_not_overwritten_or_resumed_with_other_settings(checkpoi
 
 
 def test_other_spaces_are_refused(checkpoint):
-    with pytest.raises(ng.InputError, match=r"player_0\.pt was trained on observations"):
+    with pytest.raises(
+        ng.InputError, match=r"player_0\.pt was trained on observations.* was matrix_game"
+    ):
         ng.play(ng.make("rate_allocation"), checkpoint)
 
 

@@ -59,6 +59,15 @@ def test_a_learner_written_like_an_ordinary_class_gets_advice(run, tmp_path, nam
     assert "rate: float = 0.1" in run(f"play matrix_game {name}:Mine", status=1)
 
 
+def test_play_gives_many_like_seats_one_row(run):
+    printed = run(
+        "play adhoc_connectivity:mobile_nodes=30 mover=fixed:action=1 --rounds 3 --runs 2"
+    )
+    (row,) = (line for line in printed.splitlines() if "mover_" in line)
+    assert row.split()[:4] == ["mover_0", "to", "mover_29", "fixed:action=1"]
+    assert "north: 100%" in row
+
+
 def test_play_films(run, tmp_path):
     run("play adhoc_connectivity mover=plug_and_explore --rounds 3 --runs 1 --video out.gif")
     assert (tmp_path / "out.gif").read_bytes().startswith(b"GIF89a")

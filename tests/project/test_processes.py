@@ -75,11 +75,7 @@ LONG_CALLS = {
 def test_ctrl_c_stops_a_call_that_would_take_hours(call):
     script = f"import netgames as ng\nfor size in (9, 10**11):\n    {call}\n    print(flush=True)"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    # A test runner in the background would otherwise pass on that it ignores Ctrl-C.
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(
-        [sys.executable, "-c", script], text=True, preexec_fn=heed, **pipes
-    ) as process:
+    with subprocess.Popen([sys.executable, "-c", script], text=True, **pipes) as process:
         try:
             process.stdout.readline()
             time.sleep(0.5)

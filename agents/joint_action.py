@@ -11,11 +11,12 @@ import numpy as np
 
 from netgames.agents.beliefs import expected_payoffs, tally
 from netgames.agents.known_game import cached
+from netgames.agents.learned_game import choose_mixed, choose_pure, correlate, secure
 from netgames.agents.responses import best_reply, explore, flush_signed
-from netgames.agents.small_solvers import TIE, lemke_howson, maximin, maximin_workspace, workspace
+from netgames.agents.small_solvers import maximin_workspace, workspace
 from netgames.core.arrays import Bools, Floats, Ints
 from netgames.core.information import Information
-from netgames.core.kernel import inline, kernel
+from netgames.core.kernel import kernel
 from netgames.core.learner import Learner, Rule
 from netgames.core.limits import count_joint_actions
 from netgames.core.program import Step
@@ -24,11 +25,10 @@ from netgames.core.spec import Probability
 from netgames.games.classes import GameClass
 
 _OWN_VIEW = Information.OWN_PAYOFF | Information.OTHERS_ACTIONS
-_UNTRIED = 3.0  # better than any joint action that has been tried, whose payoffs lie in [1, 2]
 
 
 class _Estimates(NamedTuple):
-    """What a solving kernel takes first."""
+    """What each kernel of `learned_game` takes first."""
 
     payoffs: Floats
     """(tables, joint actions, lanes)"""
@@ -119,7 +119,7 @@ class MinimaxQ(_JointActionValues):
         work = maximin_workspace(0, replies, seat.actions, self.name())
         policy = seat.state(seat.actions, initial=1 / seat.actions)
         room = np.zeros((replies, seat.actions)), np.zeros(seat.actions)
-        return self._play(seat, policy, [], [*learn, _secure(*estimates, *work, *room, policy)])
+        return self._play(seat, policy, [], [*learn, secure(*estimates, *work, *room, policy)])
 
 
 class NashQ(_JointActionValues):
@@ -138,11 +138,11 @@ class NashQ(_JointActionValues):
         layout = _Layout.by_seat(seat)
         estimates, learn = self._estimate(seat, layout)
         policy = seat.state(seat.actions, initial=1 / seat.actions)
-        pure = _choose_pure(*estimates, *layout, np.zeros(len(estimates.visits), np.bool_), policy)
+        pure = choose_pure(*estimates, *layout, np.zeros(len(estimates.visits), np.bool_), policy)
         if seat.players == 2:
             size = int(layout.counts.sum())
             work = workspace(size, size, self.name())
-            mixed: Step = _choose_mixed(*estimates, *layout, *work, np.zeros(size), policy)
+            mixed: Step = choose_mixed(*estimates, *layout, *work, np.zeros(size), policy)
         else:
             mixed = _mixed_by_solver(estimates, layout, policy)
         return self._play(seat, policy, [], [*learn, pure, mixed])
@@ -181,7 +181,7 @@ class CorrelatedQ(_JointActionValues):
             seat,
             advice,
             [_take_advice(joint, seat.public_draw, parts, layout.place, rest, cell, advice)],
-            [*learn, _correlate(*estimates, layout.counts, weights, *work, *room, joint)],
+            [*learn, correlate(*estimates, layout.counts, weights, *work, *room, joint)],
         )
 
 
@@ -239,171 +239,6 @@ def _learn(
                 payoffs[player, at, lane] = reward if count == 1 else moved
                 changed = True
         has_changed[lane] = changed
-
-
-@inline
-def _read_game(payoffs: Floats, visits: Floats, lane: int, game: Floats) -> None:
-    """One lane's estimates, moved into [1, 2] together so that players stay comparable."""
-    low, high = math.inf, -math.inf
-    for player in range(len(game)):
-        for cell in range(len(visits)):
-            if visits[cell, lane]:
-                low = min(low, payoffs[player, cell, lane])
-                high = max(high, payoffs[player, cell, lane])
-    scale = 1 / (high - low) if high > low else 0.0
-    for player in range(len(game)):
-        for cell in range(len(visits)):
-            tried = 1 + (payoffs[player, cell, lane] - low) * scale
-            game[player, cell] = tried if visits[cell, lane] else _UNTRIED
-
-
-@inline
-def _stride(counts: Ints, player: int) -> int:
-    stride = 1
-    for later in range(player + 1, len(counts)):
-        stride *= counts[later]
-    return stride
-
-
-@kernel
-def _secure(
-    payoffs: Floats,
-    visits: Floats,
-    has_changed: Bools,
-    game: Floats,
-    tableau: Floats,
-    labels: Ints,
-    goals: Floats,
-    best: Floats,
-    policy: Floats,
-) -> None:
-    for lane in range(len(has_changed)):
-        if has_changed[lane]:
-            _read_game(payoffs, visits, lane, game)
-            for action in range(len(best)):
-                for reply in range(len(goals)):
-                    goals[reply, action] = game[0, action * len(goals) + reply]
-            maximin(goals[:0], goals, tableau, labels, best)
-            for action in range(len(best)):
-                policy[action, lane] = best[action]
-
-
-@kernel
-def _choose_pure(
-    payoffs: Floats,
-    visits: Floats,
-    has_changed: Bools,
-    game: Floats,
-    counts: Ints,
-    place: Ints,
-    is_stable: Bools,
-    policy: Floats,
-) -> None:
-    """Lanes that have a pure equilibrium are done, and no longer count as changed."""
-    for lane in range(len(has_changed)):
-        if has_changed[lane]:
-            _read_game(payoffs, visits, lane, game)
-            _mark_equilibria(game, counts, is_stable)
-            chosen, most = -1, 0.0
-            for cell in range(len(is_stable)):
-                welfare = 0.0
-                for player in range(len(game)):
-                    welfare += game[player, cell]
-                if is_stable[cell] and welfare > most + TIE:
-                    chosen, most = cell, welfare
-            has_changed[lane] = chosen < 0
-            for action in range(len(policy)):
-                policy[action, lane] = action == chosen // _stride(counts, place[lane]) % len(
-                    policy
-                )
-
-
-@inline
-def _mark_equilibria(game: Floats, counts: Ints, is_stable: Bools) -> None:
-    is_stable[:] = True
-    for player in range(len(counts)):
-        stride = _stride(counts, player)
-        span = stride * counts[player]
-        for block in range(0, len(is_stable), span):
-            for first in range(block, block + stride):
-                top = 0.0
-                for cell in range(first, block + span, stride):
-                    top = max(top, game[player, cell])
-                for cell in range(first, block + span, stride):
-                    is_stable[cell] &= game[player, cell] >= top - TIE
-
-
-@kernel
-def _choose_mixed(
-    payoffs: Floats,
-    visits: Floats,
-    has_changed: Bools,
-    game: Floats,
-    counts: Ints,
-    place: Ints,
-    tableau: Floats,
-    labels: Ints,
-    profile: Floats,
-    policy: Floats,
-) -> None:
-    rows = counts[0]
-    first, second = game[0].reshape(rows, counts[1]), game[1].reshape(rows, counts[1])
-    for lane in range(len(has_changed)):
-        if has_changed[lane]:
-            _read_game(payoffs, visits, lane, game)
-            lemke_howson(first, second, tableau, labels, profile[:rows], profile[rows:])
-            for action in range(len(policy)):
-                policy[action, lane] = profile[place[lane] * rows + action]
-
-
-@kernel
-def _correlate(
-    payoffs: Floats,
-    visits: Floats,
-    has_changed: Bools,
-    game: Floats,
-    counts: Ints,
-    weights: Floats,
-    tableau: Floats,
-    labels: Ints,
-    limits: Floats,
-    goals: Floats,
-    best: Floats,
-    joint: Floats,
-) -> None:
-    for lane in range(len(has_changed)):
-        if has_changed[lane]:
-            _read_game(payoffs, visits, lane, game)
-            _gains_of_disobeying(game, counts, limits)
-            most = -1.0
-            for program in weights:
-                goals[:] = 0
-                for goal in range(len(goals)):
-                    for player in range(len(game)):
-                        for cell in range(len(best)):
-                            goals[goal, cell] += program[goal, player] * game[player, cell]
-                worth = maximin(limits, goals, tableau, labels, best)
-                if worth > most + TIE:
-                    most = worth
-                    for cell in range(len(best)):
-                        joint[cell, lane] = best[cell]
-
-
-@inline
-def _gains_of_disobeying(game: Floats, counts: Ints, gains: Floats) -> None:
-    """A row for each player, action advised, and other action played instead."""
-    gains[:] = 0
-    first_row = 0
-    for player in range(len(counts)):
-        count, stride = counts[player], _stride(counts, player)
-        scale = 1 / max(game[player].max() - game[player].min(), TIE)  # players' units may differ
-        for cell in range(game.shape[1]):
-            advised = cell // stride % count
-            for shift in range(1, count):
-                instead = cell + ((advised + shift) % count - advised) * stride
-                row = first_row + advised * (count - 1) + shift - 1
-                gains[row, cell] = (game[player, instead] - game[player, cell]) * scale
-        first_row += count * (count - 1)
 
 
 @kernel

@@ -2,11 +2,10 @@
 
 from functools import partial
 
-import pyspiel
 from harness import Race, best_times, duration, show_races, show_table
-from open_spiel.python import rl_environment
 from open_spiel.python.algorithms.tabular_qlearner import QLearner
 from open_spiel.python.algorithms.wolf_phc import WoLFPHC
+from open_spiel_peers import learning
 
 import netgames as ng
 from netgames.registry import LEARNERS
@@ -43,27 +42,13 @@ def against_regret_matching(env, learners, sizes=(SINGLE, BATCHED)):
         yield row
 
 
-def open_spiel(learner):
-    stage = pyspiel.load_game("matrix_rps")
-    env = rl_environment.Environment(pyspiel.create_repeated_game(stage, {"num_repetitions": 100}))
-    agents = [learner(seat, 3) for seat in range(2)]
-
-    def run():
-        for _ in range(PEER_ROUNDS // 100):
-            step = env.reset()
-            while not step.last():
-                step = env.step([agent.step(step).action for agent in agents])
-            for agent in agents:
-                agent.step(step)
-
-    return run
-
-
 def races(env):
     for name, peer in (("q_learning", QLearner), ("wolf_phc", WoLFPHC)):
         learner = f"{name}:memory=1,remembers=joint"  # the state that OpenSpiel's learners see
         for (runs, rounds), target in ((SINGLE, 10), (BATCHED, 1_000)):
-            ours, theirs = best_times(playing(env, learner, runs, rounds), open_spiel(peer))
+            ours, theirs = best_times(
+                playing(env, learner, runs, rounds), learning(peer, PEER_ROUNDS)
+            )
             times = ours / (runs * rounds), theirs / PEER_ROUNDS
             yield Race(
                 f"`{name}`, {runs:,} × {rounds:,} rounds", "OpenSpiel", "round", *times, target

@@ -3,16 +3,15 @@
 import jax
 import jax_peers
 import numpy as np
+import open_spiel_peers
 import pettingzoo
-import pyspiel
 from harness import Race, best_times, show_races
-from open_spiel.python import rl_environment
 from open_spiel.python.algorithms.tabular_qlearner import QLearner
 from quantecon.game_theory import FictitiousPlay, NormalFormGame
 
 import netgames as ng
 
-RUNS, ROUNDS, STEPS, EPISODE = 16_384, 1_000, 5_000, 100
+RUNS, ROUNDS, STEPS, EPISODE = 16_384, 1_000, 5_000, open_spiel_peers.EPISODE
 
 
 def race(path, peer, unit, work, ours, theirs, target):
@@ -57,24 +56,6 @@ def stepping(env):
     return run
 
 
-def open_spiel_env():
-    stage = pyspiel.load_game("matrix_rps")
-    game = pyspiel.create_repeated_game(stage, {"num_repetitions": EPISODE})
-    return rl_environment.Environment(game)
-
-
-def open_spiel_stepping():
-    env = open_spiel_env()
-
-    def run():
-        for _ in range(STEPS // EPISODE):
-            step = env.reset()
-            while not step.last():
-                step = env.step([1, 1])
-
-    return run
-
-
 def agent_loop(env):
     agents = [ng.make_agent("q_learning", env, name, seed=0) for name in env.possible_agents]
 
@@ -86,20 +67,6 @@ def agent_loop(env):
                 observations, rewards, _, _, _ = env.step(actions)
                 for agent in agents:
                     agent.observe(rewards[agent.name], observations[agent.name])
-
-    return run
-
-
-def open_spiel_agent_loop():
-    env, agents = open_spiel_env(), [QLearner(seat, 3) for seat in range(2)]
-
-    def run():
-        for _ in range(STEPS // EPISODE):
-            step = env.reset()
-            while not step.last():
-                step = env.step([agent.step(step).action for agent in agents])
-            for agent in agents:
-                agent.step(step)
 
     return run
 
@@ -133,7 +100,7 @@ def races():
         "step",
         STEPS,
         stepping(rps),
-        open_spiel_stepping(),
+        open_spiel_peers.stepping(STEPS),
         2,
     )
     peer = stepping(pettingzoo.make("parallel", "classic/rps-v2", max_cycles=EPISODE))
@@ -146,7 +113,7 @@ def races():
         "step",
         STEPS,
         agent_loop(rps),
-        open_spiel_agent_loop(),
+        open_spiel_peers.learning(QLearner, STEPS),
         3,
     )
     one, two = (

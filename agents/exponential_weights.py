@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from netgames.agents.beliefs import payoffs_against_strategies
-from netgames.agents.responses import Mixed, count_round, logit, pick, unit_reward
+from netgames.agents.responses import Mixed, count_round, explore_by_lane, logit, pick, unit_reward
 from netgames.agents.situations import Depth, Situations, by_parameters
 from netgames.core.arrays import Floats, Ints
 from netgames.core.information import COUNTERFACTUALS, Information
@@ -133,7 +133,7 @@ def _exp4(
         decide=[
             _schedule(exploration or 0.0, square, 1.0, clock, share),
             *advise,
-            _explore(share, strategy),
+            explore_by_lane(share, strategy),
         ],
         update=[
             _estimate(seat.reward, seat.low, seat.span, seat.action, strategy, estimate),
@@ -168,14 +168,6 @@ def _add(payoffs: Floats, low: float, span: float, totals: Floats) -> None:
     for action in range(totals.shape[0]):
         for lane in range(totals.shape[1]):
             totals[action, lane] += (payoffs[action, lane] - low) * (1 / span)
-
-
-@kernel
-def _explore(share: Floats, strategy: Floats) -> None:
-    even = 1 / len(strategy)
-    for action in range(len(strategy)):
-        for lane in range(len(share)):
-            strategy[action, lane] += share[lane] * (even - strategy[action, lane])
 
 
 @kernel

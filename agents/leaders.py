@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from netgames.agents.known_game import WHOLE_GAME, require_two_players, solve_beforehand
+from netgames.agents.responses import copy, make_certain
 from netgames.core.arrays import Bools, Floats, Ints
 from netgames.core.information import Information
 from netgames.core.kernel import kernel
@@ -32,7 +33,7 @@ class TitForTat(Learner):
             raise seat.refuse(f"its first action {self.first} is not in {seat.action_space}")
         opening = np.arange(seat.actions) == self.first
         strategy = seat.state(seat.actions, initial=opening, episodic=True)
-        return Rule(strategy, remember=[_mirror(seat.others_actions[0], strategy)])
+        return Rule(strategy, remember=[make_certain(seat.others_actions[0], strategy)])
 
 
 class Bully(Learner):
@@ -65,12 +66,12 @@ class Godfather(Learner):
     def bind(self, seat: Seat) -> Rule:
         require_two_players(seat)
         replies = seat.scratch(1 + seat.others_counts[0], seat.actions)
-        last = seat.state(initial=-1, dtype=np.int64, episodic=True)
+        last = seat.state(1, initial=-1, dtype=np.int64, episodic=True)
         strategy = seat.scratch(seat.actions)
         return Rule(
             strategy,
-            decide=[_react(replies, last, strategy)],
-            remember=[_keep(seat.others_actions[0], last)],
+            decide=[_react(replies, last[0], strategy)],
+            remember=[copy(seat.others_actions, last)],
             prepare=[solve_beforehand(seat, _offer_and_threat, replies)],
         )
 
@@ -104,19 +105,6 @@ def _offer_and_threat(game: Floats) -> Floats:
     replies = np.tile(punishment(unit, 1), rows)
     replies[[0, 1 + theirs]] = np.arange(len(own)) == ours
     return replies
-
-
-@kernel
-def _mirror(actions: Ints, strategy: Floats) -> None:
-    for action in range(len(strategy)):
-        for lane in range(len(actions)):
-            strategy[action, lane] = actions[lane] == action
-
-
-@kernel
-def _keep(actions: Ints, last: Ints) -> None:
-    for lane in range(len(actions)):
-        last[lane] = actions[lane]
 
 
 @kernel

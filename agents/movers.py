@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from netgames.agents.responses import copy
+from netgames.agents.responses import copy, make_certain
 from netgames.core import adhoc, piloting
 from netgames.core.arrays import Floats, Floats32, Ints
 from netgames.core.information import Information
@@ -94,7 +94,7 @@ class PlugAndExplore(Learner):
         strategy: Floats | Interval
         if chart.movement == adhoc.MACRO:
             strategy = seat.scratch(seat.actions)
-            decide.append(_make_certain(macros, strategy))
+            decide.append(make_certain(macros, strategy))
         else:
             goals, allowed = seat.scratch(2), seat.scratch(seat.actions)
             strategy, steer = head_for(seat, chart, goals, allowed)
@@ -125,13 +125,6 @@ def _choose_macros(
         is_idle = mind[-1] > patience
         if is_idle and (own[adhoc.CARRIES] or piloting.longest_hop(own, slots)[0] > long_hop):
             macros[lane] = adhoc.PLUG
-
-
-@kernel
-def _make_certain(actions: Ints, strategy: Floats) -> None:
-    for action in range(len(strategy)):
-        for lane in range(len(actions)):
-            strategy[action, lane] = actions[lane] == action
 
 
 @kernel

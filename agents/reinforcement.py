@@ -8,6 +8,7 @@ from pydantic import Field
 from netgames.agents.responses import (
     Mixed,
     explore,
+    explore_by_lane,
     logit,
     pick,
     project,
@@ -80,7 +81,8 @@ class Juste(Learner):
             update=[
                 _estimate(seat.reward, seat.action, self.estimate_decay, row, visits, estimates),
                 logit(seat, estimates, self.temperature or seat.span / 50, target),
-                _blur(self.exploration, clock, row, target),
+                _fade(self.exploration, clock, row),
+                explore_by_lane(row, target),
                 _tick(self.strategy_decay, clock, row),
                 _follow(target, row, strategy),
             ],
@@ -171,13 +173,9 @@ def _estimate(
 
 
 @kernel
-def _blur(exploration: float, clock: Floats, noise: Floats, target: Floats) -> None:
-    even = 1 / len(target)
+def _fade(exploration: float, clock: Floats, faded: Floats) -> None:
     for lane in range(len(clock)):
-        noise[lane] = exploration / math.sqrt(1 + (clock[lane] - 1) * 0.001)
-    for action in range(len(target)):
-        for lane in range(len(clock)):
-            target[action, lane] += noise[lane] * (even - target[action, lane])
+        faded[lane] = exploration / math.sqrt(1 + (clock[lane] - 1) * 0.001)
 
 
 @kernel

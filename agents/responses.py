@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator
 
-from netgames.core.arrays import Floats, Ints
+from netgames.core.arrays import Array, Floats, Ints
 from netgames.core.fastmath import exp, flush
 from netgames.core.kernel import inline, kernel
 from netgames.core.program import Step
@@ -107,7 +107,7 @@ def flush_signed(x: float) -> float:
 
 
 @kernel
-def copy(source: Floats, target: Floats) -> None:
+def copy(source: Array, target: Array) -> None:
     for row in range(source.shape[0]):
         for lane in range(source.shape[1]):
             target[row, lane] = source[row, lane]
@@ -121,6 +121,21 @@ def explore(policy: Floats, exploration: float, strategy: Floats) -> None:
         source, target = policy[action], strategy[action]
         for lane in range(len(source)):
             target[lane] = (1 - exploration) * source[lane] + floor
+
+
+@kernel
+def explore_by_lane(exploration: Floats, strategy: Floats) -> None:
+    even = 1 / len(strategy)
+    for action in range(len(strategy)):
+        for lane in range(len(exploration)):
+            strategy[action, lane] += exploration[lane] * (even - strategy[action, lane])
+
+
+@kernel
+def make_certain(actions: Ints, strategy: Floats) -> None:
+    for action in range(len(strategy)):
+        for lane in range(len(actions)):
+            strategy[action, lane] = actions[lane] == action
 
 
 @kernel

@@ -7,11 +7,11 @@ from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
+from netgames.agents.responses import Mixed, starting_strategy
 from netgames.core.arrays import Floats
 from netgames.core.information import Information
 from netgames.core.learner import Interval, Learner, Rule
 from netgames.core.seat import Seat
-from netgames.core.spec import Probability
 
 
 class Uniform(Learner):
@@ -33,23 +33,19 @@ class Fixed(Learner):
     action: Annotated[int, Field(ge=0)] | tuple[float, ...] | None = None
     """An index, or a point if actions are continuous. With no `strategy`, the default is 0."""
 
-    strategy: tuple[Probability, ...] | None = None
+    strategy: Mixed | None = None
     """A probability for each action."""
 
     @model_validator(mode="after")
     def _is_one_distribution(self) -> Self:
         if self.strategy is not None and self.action is not None:
             raise ValueError("give an action or a strategy, not both.")
-        if self.strategy is not None and abs(sum(self.strategy) - 1) > 1e-6:
-            raise ValueError(f"strategy must sum to 1, not {sum(self.strategy):g}.")
         return self
 
     def bind(self, seat: Seat) -> Rule:
         space, action = seat.action_space, self.action
         if self.strategy is not None:
-            if len(self.strategy) != seat.actions:
-                raise seat.refuse(f"its {len(self.strategy)} probabilities do not fit {space}")
-            return Rule(_constant(seat, np.divide(self.strategy, sum(self.strategy))))
+            return Rule(_constant(seat, starting_strategy(seat, self.strategy)))
         if isinstance(space, Box):
             point = np.array(np.zeros(space.shape) if action is None else action, np.float32)
             if space.contains(point):

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from gymnasium.spaces import Box
 
+from netgames.agents.responses import copy
 from netgames.core.arrays import Bools, Floats, Floats32, Ints, Streams
 from netgames.core.fastmath import exp
 from netgames.core.kernel import inline, kernel
@@ -71,11 +72,11 @@ class Network:
                 seat.scratch(size, dtype=np.float32) for size in (4 * cells, cells, cells)
             )
             decide += [
-                _copy(hidden, values[features:]),
+                copy(hidden, values[features:]),
                 _dense(*self.lstm, values, gates),
                 _open_gates(gates.reshape(4, -1), *(x.ravel() for x in (cell, next_cell, output))),
             ]
-            remember, values = [_copy(output, hidden), _copy(next_cell, cell)], output
+            remember, values = [copy(output, hidden), copy(next_cell, cell)], output
         for layer in self.layers:
             inputs, values = values, seat.scratch(len(layer.bias), dtype=np.float32)
             decide.append(_dense(*layer, inputs, values))
@@ -119,13 +120,6 @@ def _transpose(observations: Floats32, values: Floats32) -> None:
     for feature in range(observations.shape[1]):
         for lane in range(len(observations)):
             values[feature, lane] = observations[lane, feature]
-
-
-@kernel
-def _copy(source: Floats32, target: Floats32) -> None:
-    for row in range(len(source)):
-        for lane in range(source.shape[1]):
-            target[row, lane] = source[row, lane]
 
 
 @kernel

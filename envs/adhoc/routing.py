@@ -147,6 +147,14 @@ class AdhocRouting(AdhocRules):
             float(np.hypot(*(offsets[self.links[:, 0]] - offsets[self.links[:, 1]]).T).max()) or 1
         )
 
+    def action_label(self, seat: int, action: int) -> str:
+        if seat >= self.nodes:
+            return super().action_label(seat, action)
+        if action < adhoc.SEND:
+            return ("wait", "discard")[action]
+        port, channel = divmod(action - adhoc.SEND, self.channels)
+        return f"port {port}" + f" on channel {channel}" * (self.channels > 1)
+
     @property
     def port_count(self) -> int:
         return self.ports if self.wiring is None else self.wiring.shape[1]

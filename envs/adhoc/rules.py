@@ -123,8 +123,6 @@ class AdhocRules(Rules):
         return self.positions
 
     def action_label(self, seat: int, action: int) -> str:
-        if self.seat_roles[seat].name != "mover":
-            return super().action_label(seat, action)
         compass = "stay", "north", "south", "east", "west"
         return (adhoc.MACROS if self.actions == "macro" else compass)[action]
 

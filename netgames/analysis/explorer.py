@@ -80,9 +80,9 @@ class Explorer:
         new = _Pages(f"A search of {max_states:,} states").zeros
         key_width, slots = similarity.node_keys.shape[1], 2 << max_states.bit_length()
         room = max_states * (min(joints, _EDGES_PER_STATE) + 1) + LANES * joints
-        self._counters = counters = new(1, dtype=PROGRESS)
+        counters = new(1, dtype=PROGRESS)
         self._lanes = lanes = new(LANES, dtype=LANE)
-        self._outlines = outlines = new(max_states, dtype=OUTLINE)
+        outlines = new(max_states, dtype=OUTLINE)
         self._outline_keys = keys = new(max_states, key_width)
         self._nodes = nodes = new(max_states, dtype=NODE)
         self._moves = moves = new(room, dtype=MOVE)

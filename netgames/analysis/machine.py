@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from netgames.agents.responses import copy
 from netgames.core.arrays import Array, Floats, Ints
 from netgames.core.kernel import kernel
 from netgames.core.learner import Learner
@@ -69,7 +70,7 @@ class Machine:
         """Fill in the strategies of `rows`."""
         self.advance: list[Step] = [
             *load,
-            _force(self.forced[0], world.actions),
+            copy(self.forced[0], world.actions),
             world.advance,
             *dict.fromkeys(step for player in match.players for step in player.after_round),
             *(step for x in match.players for step in (*x.rule.update, *x.rule.remember)),
@@ -101,10 +102,3 @@ def _gather(array: Array, first: int, rows: Floats) -> None:
         for seat in range(array.shape[1]):
             for lane in range(len(rows)):
                 rows[lane, first + seat * len(array) + item] = array[item, seat, lane]
-
-
-@kernel
-def _force(forced: Ints, actions: Ints) -> None:
-    for seat in range(actions.shape[0]):
-        for lane in range(actions.shape[1]):
-            actions[seat, lane] = forced[seat, lane]

@@ -76,7 +76,7 @@ def _table(result: "Result", typed: dict[int, str]) -> "Table":
     totals = {"welfare": (result.mean_welfare, result.last_welfare)}
     totals |= {name: (x, result.last_reports[name]) for name, x in result.mean_reports.items()}
     notes = [
-        f"{x.capitalize()}: mean {y.mean():z.4g}, last {z.mean():z.4g}."
+        f"{x.replace('_', ' ').capitalize()}: mean {y.mean():z.4g}, last {z.mean():z.4g}."
         for x, (y, z) in totals.items()
     ]
     if hidden := sum(map(len, groups[_ROWS_SHOWN:])):
@@ -94,7 +94,7 @@ def _row(result: "Result", seats: Sequence[int], learner: str) -> list[str]:
 
     rules, first, last = result.rules, seats[0], seats[-1]
     shares = np.mean(result.action_counts[first : last + 1], axis=(0, 1)) / result.rounds
-    likeliest = (-shares).argsort(kind="stable")[:_ACTIONS_SHOWN]
+    likeliest = (-shares).argsort(kind="stable")[: min(_ACTIONS_SHOWN, np.count_nonzero(shares))]
     return [
         " to ".join(rules.seat_label(seat) for seat in sorted({first, last})),
         learner,

@@ -51,9 +51,11 @@ def jaxmarl_step():
 def races():
     """Both sides move 25 agents among 25 landmarks at random, and compute every observation."""
     env = ng.make("adhoc_connectivity", mobile_nodes=AGENTS, max_cycles=10**6)
-    (ours,) = best_times(playing(env, "uniform", 4 * RUNS))
+    # Several turns, so that a slow spell of the machine cannot fall on one side alone.
+    turns = [(*best_times(playing(env, "uniform", 4 * RUNS)), jaxmarl_step()) for _ in range(5)]
+    ours, theirs = np.min(turns, axis=0)
     path = f"`play` of `adhoc_connectivity`, {AGENTS} movers"
-    yield Race(path, "JaxMARL", "step", ours / (4 * RUNS * ROUNDS), jaxmarl_step(), 10)
+    yield Race(path, "JaxMARL", "step", ours / (4 * RUNS * ROUNDS), theirs, 10)
     peer = pettingzoo.make("parallel", "mpe/simple_spread-v4", N=AGENTS, max_cycles=10**6)
     ours, theirs = best_times(stepping(env, 2000), stepping(peer, 20))
     yield Race(path.replace("play", "step"), "MPE2", "step", ours / 2000, theirs / 20, 200)

@@ -1,92 +1,19 @@
-"""The radio graph of one run: its links, what holds it together, and the paths of its flows.
+"""The radio graph of one run: what holds it together, and the paths of its flows.
 
 Each takes time in proportion to the nodes and links.
 """
 
-import math
-from typing import TypeAlias
-
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numpy.typing import NDArray
 
 from netgames.core.arrays import Floats, Ints
 from netgames.core.kernel import inline, kernel
-
-Indices: TypeAlias = NDArray[np.uint32]
+from netgames.envs.adhoc.links import Indices, find_links, unsigned
 
 HOP_COST = 1 / 8
 """A hop costs this plus its length squared, so a relay pays on any hop of over half the range."""
 
-_WINDOW = 32
 _BUCKETS = 16  # of width HOP_COST: a power of two that spans the dearest hop
 _OPEN, _SOUGHT, _CLOSED = -1, -2, 0
-
-
-@inline
-def unsigned(index: int) -> int:
-    """Indexing with this spares Numba the check for a negative index."""
-    return np.uint32(index)  # type: ignore[return-value]
-
-
-@inline
-def squared_distance(places: Floats, a: int, b: int) -> float:
-    return float((places[a, 0] - places[b, 0]) ** 2 + (places[a, 1] - places[b, 1]) ** 2)
-
-
-@inline
-def find_links(places: Floats, radius: float) -> tuple[Indices, Indices]:
-    """`starts` and `ends`: the nodes within 1 of node i are `ends[starts[i] : starts[i + 1]]`."""
-    nodes = len(places)
-    # Sort the nodes into square cells, which are over 1 wide and have a border of empty ones.
-    across = max(1, min(int(1.999 * radius), 2 * int(math.sqrt(nodes))))
-    side, scale = across + 2, across / (2 * radius)
-    indices = np.zeros(3 * nodes + side * side + 3, np.uint32)
-    cells, by_cell = indices[:nodes], indices[nodes:]
-    starts, bounds = indices[2 * nodes : 3 * nodes + 1], indices[3 * nodes + 1 :]
-    for node in range(nodes):
-        column = min(int((places[node, 0] + radius) * scale), across - 1)
-        row = min(int((places[node, 1] + radius) * scale), across - 1)
-        cells[node] = (row + 1) * side + column + 1
-        bounds[cells[node]] += 1
-    total = 0
-    for cell in range(len(bounds)):
-        total += bounds[cell]
-        bounds[cell] = total
-    in_order = np.full((2, nodes + _WINDOW), np.inf)
-    for node in range(nodes):
-        bounds[cells[node]] -= 1
-        index = bounds[cells[node]]
-        by_cell[index], in_order[0, index], in_order[1, index] = (
-            node,
-            places[node, 0],
-            places[node, 1],
-        )
-    # Nodes may crowd together, so the room for links is counted afresh.
-    candidates = 0
-    for node in range(nodes):
-        for row in range(-1, 2):
-            left = unsigned(cells[node] + row * side - 1)
-            candidates += int(bounds[left + 3]) - int(bounds[left])
-    ends, count = np.empty(candidates, np.uint32), 0
-    for node in range(nodes):
-        x, y, first = places[node, 0], places[node, 1], 0
-        for row in range(-1, 2):
-            left = unsigned(cells[node] + row * side - 1)
-            first = max(first, int(bounds[left]))
-            # A whole window is tested at once, in vectors. It may well cover the next rows too.
-            while first < bounds[left + 3]:
-                near = 0
-                for bit in range(_WINDOW):
-                    at = np.uint64(first) + np.uint64(bit)
-                    near |= ((in_order[0, at] - x) ** 2 + (in_order[1, at] - y) ** 2 <= 1) << bit
-                while near:
-                    other = by_cell[unsigned(first + trailing_zeros(near))]
-                    ends[unsigned(count)] = other
-                    count, near = count + (other != node), near & (near - 1)
-                first += _WINDOW
-        starts[node + 1] = count
-    return starts, ends
 
 
 # The rows of a forest: a depth-first search from the first node of each component.

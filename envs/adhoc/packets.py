@@ -9,7 +9,7 @@ from netgames.core.arrays import Bools, Floats, Ints, Streams
 from netgames.core.kernel import inline, kernel
 from netgames.core.streams import exponential, uniform
 from netgames.envs.adhoc import sensing
-from netgames.envs.adhoc.graph import find_links, squared_distance
+from netgames.envs.adhoc.links import find_links, squared_distance
 
 RECEIVER, SOURCE, BORN, ARRIVED, RECEIVER_X, RECEIVER_Y, PACKET_FIELDS = range(7)
 HEAD, LENGTH = range(2)

@@ -13,14 +13,11 @@ from netgames.envs.adhoc.graph import (
     IS_JOINT,
     ROOT,
     SIZE,
-    Indices,
     component_without,
-    find_links,
     find_paths,
     grow_forest,
-    squared_distance,
-    unsigned,
 )
+from netgames.envs.adhoc.links import Indices, find_links, squared_distance, unsigned
 
 REPORTS = ("connectivity", "components", "mean_hop")
 _CONNECTIVITY, _COMPONENTS, _MEAN_HOP = range(3)

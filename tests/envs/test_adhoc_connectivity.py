@@ -18,6 +18,7 @@ from netgames.envs.adhoc import (
     mobility_bound,
     spanning_tree_relays,
 )
+from netgames.envs.adhoc.links import find_links
 
 LINE = [(0, 0), (0.9, 0), (2.4, 0), (3.3, 0), (-3.3, 0)]
 
@@ -252,3 +253,17 @@ def test_bounds():
     for call in (lambda: mobility_bound(0), lambda: connecting_range([1, 2])):
         with pytest.raises(ng.InputError):
             call()
+
+
+@given(
+    st.integers(1, 300), st.floats(0.1, 20), st.sampled_from([0, 0.01, 0.3, 1]), st.integers(0, 99)
+)
+def test_links_are_those_of_all_pairs_however_nodes_crowd(nodes, radius, spread, seed):
+    rng = np.random.default_rng(seed)
+    centres = rng.uniform(-radius, radius, (3, 2))[rng.integers(3, size=nodes)]
+    places = (1 - spread) * centres + spread * rng.uniform(-radius, radius, (nodes, 2))
+    is_near = ((places[:, np.newaxis] - places) ** 2).sum(axis=2) <= 1
+    np.fill_diagonal(is_near, False)
+    starts, ends = find_links(places, radius)
+    for node, row in enumerate(is_near):
+        assert sorted(ends[starts[node] : starts[node + 1]]) == np.flatnonzero(row).tolist()

@@ -1,5 +1,6 @@
 """A frozen policy does what its torch network did, and is a learner like any other."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -147,4 +148,5 @@ class TestFrozenPolicies(LearnerContract):
     def arena(self, request):
         algorithm, env = request.param
         memory = {"lstm_hidden_size": 5} if algorithm is RecurrentPPO else {}
-        return env, [as_policy(random_model(algorithm, env, **memory))] * 2
+        # A copy, since the contract changes the length of its episodes.
+        return copy.deepcopy(env), [as_policy(random_model(algorithm, env, **memory))] * 2

@@ -152,8 +152,9 @@ class QMover(Learner):
             for _ in range(rounds):
                 one_round()
         steps = self.trained_steps + int(visits.sum())
-        frozen = {"file": None, "rate": 0.0, "exploration": 0.0}
-        return self.replace(values=values.tolist(), trained_steps=steps, **frozen)
+        return self.replace(
+            values=values.tolist(), trained_steps=steps, file=None, rate=0.0, exploration=0.0
+        )
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the table as JSON, for `q_mover:file=...`."""

@@ -140,8 +140,12 @@ class _Session:
         if post.scaling is not None and isinstance(policy, Policy):
             features = policy.observation_space.shape[0]
             policy = policy.replace(network=post.scaling.folded_into(policy.network, features))
-        history = {"trained_steps": post.steps, "trained_in": str(self._plan.rules)}
-        return policy.replace(label=label, curve=post.curve, **history)
+        return policy.replace(
+            label=label,
+            trained_steps=post.steps,
+            trained_in=str(self._plan.rules),
+            curve=post.curve,
+        )
 
     def _save(self, trainees: Sequence[Trainee]) -> None:
         if self._records is not None:

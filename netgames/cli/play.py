@@ -101,5 +101,5 @@ def _row(result: "Result", seats: Sequence[int], learner: str) -> list[str]:
         f"{result.mean_reward[:, seats].mean():z.4g}",
         f"{result.last_reward[:, seats].mean():z.4g}",
         ", ".join(f"{rules.action_label(first, x)}: {shares[x]:.0%}" for x in likeliest),
-        str(result.information[result.agents[first]]),
+        str(result.learners[first].needs),
     ]

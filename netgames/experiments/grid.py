@@ -58,14 +58,11 @@ def expand(study: Study, refused: Callable[[str], object] | None = None) -> Grid
         contenders = {x: as_contender(y) for x, y in (task.learners or study.learners).items()}
         if ANCHOR in contenders:
             raise InputError("A learner's label cannot be empty.")
-        first = len(grid.tasks)
+        fingerprints = {label: fingerprint(x) for label, x in contenders.items()}
         for given in product(*task.sweep.values()):
             values = (x.item() if isinstance(x, np.generic) else x for x in given)
-            _add_task(grid, task, dict(zip(task.sweep, values, strict=True)), contenders, refused)
-        fingerprints = {label: fingerprint(x) for label, x in contenders.items()}  # costly
-        for described in grid.tasks[first:]:
-            for label, learner in described["learners"].items():
-                learner["fingerprint"] = fingerprints[label]
+            swept = dict(zip(task.sweep, values, strict=True))
+            _add_task(grid, task, swept, contenders, fingerprints, refused)
     labels: set[str] = set()
     for described in grid.tasks:
         if described["label"] in labels:
@@ -91,6 +88,7 @@ def _add_task(
     task: Task,
     swept: dict[str, Any],
     contenders: Mapping[str, Contender],
+    fingerprints: Mapping[str, str],
     refused: Callable[[str], object] | None,
 ) -> None:
     study = grid.study
@@ -143,7 +141,9 @@ def _add_task(
         rivals = admitted if is_cross else {"": uniform}
         grid.entries += [entry(ANCHOR, uniform, *rival) for rival in rivals.items()]
         grid.entries += entries(admitted)
-        grid.tasks.append(_describe(setting, family, swept, is_cross, fixed, admitted))
+        grid.tasks.append(
+            _describe(setting, family, swept, is_cross, fixed, admitted, fingerprints)
+        )
 
 
 def _rehearse(entry: Entry) -> None:
@@ -182,6 +182,7 @@ def _describe(
     is_cross: bool,
     fixed: Mapping[int, Contender],
     contenders: Mapping[str, Contender],
+    fingerprints: Mapping[str, str],
 ) -> dict[str, Any]:
     return {
         "label": setting.label,
@@ -199,7 +200,11 @@ def _describe(
         "curve_rounds": window_ends(setting.rounds).tolist(),
         "fingerprint": fingerprint([setting.rules, fixed]),
         "learners": {
-            label: {"spec": str(x), "information": str(_information(x, setting))}
+            label: {
+                "spec": str(x),
+                "information": str(_information(x, setting)),
+                "fingerprint": fingerprints[label],
+            }
             for label, x in contenders.items()
         },
     }

@@ -4,7 +4,7 @@ import math
 
 from netgames.agents.small_solvers import TIE, lemke_howson, maximin
 from netgames.core.arrays import Bools, Floats, Ints
-from netgames.core.kernel import inline, kernel
+from netgames.core.kernel import allocating, inline, kernel
 
 _UNTRIED = 3.0  # better than any joint action that has been tried, whose payoffs lie in [1, 2]
 
@@ -156,7 +156,7 @@ def correlate(
                         joint[cell, lane] = best[cell]
 
 
-@inline
+@allocating
 def _gains_of_disobeying(game: Floats, counts: Ints, gains: Floats) -> None:
     """A row for each player, action advised, and other action played instead."""
     gains[:] = 0

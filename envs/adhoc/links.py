@@ -1,20 +1,47 @@
-"""Find which nodes of one run are in range of each other, in time linear in nodes and links."""
+"""Find which nodes of one run are in range of each other.
+
+Nodes that lie close together form a *group* of 64. A set of its members is then one integer, and
+a node is measured against them all at once. A node's links into one group are a *bundle*.
+"""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-from netgames.core.arrays import Floats
-from netgames.core.kernel import inline
+from netgames.core.arrays import Array, Floats, Ints
+from netgames.core.kernel import allocating, inline
+from netgames.core.memory import Memory, record_type
+from netgames.core.vectors import load
 
-Indices: TypeAlias = NDArray[np.uint32]
+WIDTH = 64
 
-_WINDOW, _BURST = 32, 8
-_NODE, _START, _NEAR = range(3)  # the columns of a window
+NODE_MASK = 2**16 - 1
+"""Nodes are numbered in 16 bits, and none has this number."""
+
+_GROUP = record_type(
+    xs=("f8", WIDTH),
+    ys=("f8", WIDTH),
+    nodes=("u2", WIDTH),
+    size="i8",
+    left="f8",  # the box around its members
+    right="f8",
+    bottom="f8",
+    top="f8",
+    last_near="i8",  # no later group is in range of that box
+)
+
+# Node i's bundles are a list that starts at index i and ends where `next` is 0. The first is into
+# its own group, of which it is member number `bit`.
+_BUNDLE = record_type(members="i8", next="u4", group="u2", bit="u2")
+
+
+def group_workspace(memory: Memory, nodes: int) -> Array:
+    groups = memory.scratch(-(-nodes // WIDTH), dtype=_GROUP)
+    groups["size"] = np.minimum(nodes - WIDTH * np.arange(len(groups)), WIDTH)
+    groups["xs"] = np.inf  # the spare places are out of everyone's range
+    return groups
 
 
 @inline
@@ -24,101 +51,124 @@ def unsigned(index: int) -> int:
 
 
 @inline
+def first_of(members: int) -> int:
+    return unsigned(trailing_zeros(members))
+
+
+@inline
 def squared_distance(places: Floats, a: int, b: int) -> float:
     return float((places[a, 0] - places[b, 0]) ** 2 + (places[a, 1] - places[b, 1]) ** 2)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _count_bits(_: Any, bits: Any) -> Any:
-    return bits(bits), lambda context, builder, signature, values: builder.ctpop(values[0])
+@inline
+def squared_distances(group: Any, x: float, y: float) -> Any:
+    dx, dy = load(group.xs) - x, load(group.ys) - y
+    return dx * dx + dy * dy
+
+
+@allocating
+def find_links(places: Floats, radius: float, groups: Array) -> Array:
+    """Fill in `groups`, and return the bundles."""
+    pairs = 0
+    if len(groups) > 1:
+        _gather(places, radius, groups)
+        pairs = _pair_up(groups)
+    else:
+        for node in range(len(places)):
+            _enrol(places, node, groups, node)
+    bundles = np.empty(len(places) + 2 * pairs * WIDTH, _BUNDLE)
+    _bundle_up(groups, len(places), bundles)
+    return bundles
 
 
 @inline
-def find_links(places: Floats, radius: float) -> tuple[Indices, Indices]:
-    """`starts` and `ends`: the nodes within 1 of node i are `ends[starts[i] : starts[i + 1]]`.
+def list_neighbours(groups: Array, bundles: Array, node: int, neighbours: Ints) -> int:
+    """Write them to the start of `neighbours`, and return how many there are."""
+    count, bundle = 0, bundles[node]
+    while True:
+        members, nodes = bundle.members, groups[bundle.group].nodes
+        while members:
+            neighbours[unsigned(count)] = nodes[first_of(members)]
+            count, members = count + 1, members & (members - 1)
+        if not bundle.next:
+            return count
+        bundle = bundles[bundle.next]
 
-    The nodes are sorted by cell, and each is tested against a few windows of that order. The
-    windows are listed, tested and read in three passes, so that no branch waits for a distance.
+
+@inline
+def _enrol(places: Floats, node: int, groups: Array, rank: int) -> None:
+    group, bit = groups[unsigned(rank) // WIDTH], unsigned(rank) % WIDTH
+    group.nodes[bit], group.xs[bit], group.ys[bit] = node, places[node, 0], places[node, 1]
+
+
+@allocating
+def _gather(places: Floats, radius: float, groups: Array) -> None:
+    """Sort the nodes along a path that snakes through the disk, so that groups are about square.
+
+    Any order would give the same links, only more slowly.
     """
-    nodes = len(places)
-    # The cells are square, over 1 wide, and have a border of empty ones.
-    across = max(1, min(int(1.999 * radius), 2 * int(math.sqrt(nodes))))
-    side, scale = across + 2, across / (2 * radius)
-    # One allocation, with room at its end, since a burst may read a window past `by_cell`.
-    indices = np.zeros(4 * nodes + side * side + _WINDOW, np.uint32)
-    cells, ranks, by_cell = indices[:nodes], indices[nodes:], indices[2 * nodes :]
-    starts, bounds = indices[3 * nodes : 4 * nodes + 1], indices[4 * nodes + 1 :]
-    for node in range(nodes):
-        column = min(int((places[node, 0] + radius) * scale), across - 1)
-        row = min(int((places[node, 1] + radius) * scale), across - 1)
-        cells[node] = (row + 1) * side + column + 1
-        bounds[cells[node]] += 1
-    total = fullest = 0
-    for cell in range(side * side + 2):
-        total, fullest = total + bounds[cell], max(fullest, bounds[cell])
-        bounds[cell] = total
-    in_order = np.full((2, nodes + _WINDOW), np.inf)
-    for node in range(nodes):
-        bounds[cells[node]] -= 1
-        rank = ranks[node] = bounds[cells[node]]
-        by_cell[rank] = node
-        in_order[0, rank], in_order[1, rank] = places[node, 0], places[node, 1]
-    windows = np.empty((nodes * (3 + 9 * fullest // _WINDOW) + 1, 3), np.uint32)
-    listed = _list_windows(cells, side, bounds, windows)
-    ends = np.empty(_test_windows(places, in_order, ranks, listed, windows) + _BURST, np.uint32)
-    _read_windows(windows, listed, by_cell, starts, ends)
-    return starts, ends
+    rows = int(math.sqrt(len(groups) * 4 / math.pi)) + 1
+    columns = len(places) // rows
+    cells, ends = np.empty(len(places), np.uint32), np.zeros(rows * columns, np.uint32)
+    for node in range(len(places)):
+        column = min(int((places[node, 0] + radius) * (columns / 2 / radius)), columns - 1)
+        row = min(int((places[node, 1] + radius) * (rows / 2 / radius)), rows - 1)
+        cells[node] = row * columns + (columns - 1 - column if row % 2 else column)
+        ends[cells[node]] += 1
+    ends = np.cumsum(ends)
+    for node in range(len(places)):
+        ends[cells[node]] -= 1
+        _enrol(places, node, groups, ends[cells[node]])
 
 
 @inline
-def _list_windows(cells: Indices, side: int, bounds: Indices, windows: Indices) -> int:
-    """Cover the nine cells around each node. A window may well reach into the next rows."""
-    listed = 0
-    for node in range(len(cells)):
-        first = 0
-        for row in range(-1, 2):
-            left = unsigned(cells[node] + row * side - 1)
-            first, stop = max(first, int(bounds[left])), int(bounds[left + 3])
-            while True:
-                windows[unsigned(listed), _NODE], windows[unsigned(listed), _START] = node, first
-                is_needed = first < stop
-                listed, first = listed + is_needed, first + is_needed * _WINDOW
-                if first >= stop:
-                    break
-    return listed
+def _is_near(group: Any, left: float, right: float, bottom: float, top: float) -> bool:
+    gap = max(group.left - right, left - group.right, group.bottom - top, bottom - group.top)
+    return bool(gap <= 1)
 
 
 @inline
-def _test_windows(
-    places: Floats, in_order: Floats, ranks: Indices, listed: int, windows: Indices
-) -> int:
-    """Set a bit for each other node that is in range, and count them all. This runs in vectors."""
-    links = 0
-    for window in range(listed):
-        node, first = windows[window, _NODE], windows[window, _START]
-        x, y, near = places[node, 0], places[node, 1], 0
-        for bit in range(_WINDOW):
-            at = np.uint64(first) + np.uint64(bit)
-            near |= ((in_order[0, at] - x) ** 2 + (in_order[1, at] - y) ** 2 <= 1) << bit
-        near &= ~(1 << min(unsigned(ranks[node] - first), _WINDOW))
-        windows[window, _NEAR] = near
-        links += _count_bits(near)
-    return links
+def _pair_up(groups: Array) -> int:
+    """Find the groups' boxes, and count the pairs of them that links could join."""
+    pairs = 0
+    for index, group in enumerate(groups):
+        left = bottom = np.inf
+        right = top = -np.inf
+        for bit in range(group.size):
+            left, right = min(left, group.xs[bit]), max(right, group.xs[bit])
+            bottom, top = min(bottom, group.ys[bit]), max(top, group.ys[bit])
+        group.left, group.right, group.bottom, group.top = left, right, bottom, top
+        group.last_near = index
+        for earlier in groups[:index]:
+            if _is_near(earlier, left, right, bottom, top):
+                earlier.last_near, pairs = index, pairs + 1
+    return pairs
 
 
 @inline
-def _read_windows(
-    windows: Indices, listed: int, by_cell: Indices, starts: Indices, ends: Indices
-) -> None:
-    """Links are written in bursts of one length, and the next window overwrites any excess."""
-    links = 0
-    for window in range(listed):
-        first, near = windows[window, _START], np.int64(windows[window, _NEAR])
-        at, links = np.uint64(links), links + _count_bits(near)
-        starts[windows[window, _NODE] + 1] = links
-        while True:
-            for _ in range(_BURST):
-                ends[at] = by_cell[unsigned(first + trailing_zeros(near | 1 << _WINDOW))]
-                at, near = at + np.uint64(1), near & (near - 1)
-            if not near:
-                break
+def _bundle_up(groups: Array, nodes: int, bundles: Array) -> None:
+    for index, group in enumerate(groups):
+        for bit in range(group.size):
+            bundle = bundles[group.nodes[bit]]
+            bundle.group, bundle.bit, bundle.next = index, bit, 0
+            is_near = squared_distances(group, group.xs[bit], group.ys[bit]) <= 1
+            bundle.members = is_near & ~(1 << bit)
+    used = nodes
+    for index, group in enumerate(groups):
+        for later in range(index + 1, group.last_near + 1):
+            if _is_near(groups[later], group.left, group.right, group.bottom, group.top):
+                used = _bundle_across(groups, index, later, bundles, used)
+                used = _bundle_across(groups, later, index, bundles, used)
+
+
+@inline
+def _bundle_across(groups: Array, start: int, end: int, bundles: Array, used: int) -> int:
+    group, other = groups[start], groups[end]
+    for bit in range(group.size):
+        x, y = group.xs[bit], group.ys[bit]
+        members = squared_distances(other, x, y) <= 1 if _is_near(other, x, x, y, y) else 0
+        if members:
+            first, bundle = bundles[group.nodes[bit]], bundles[unsigned(used)]
+            bundle.members, bundle.group, bundle.next = members, end, first.next
+            first.next, used = used, used + 1
+    return used

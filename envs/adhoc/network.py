@@ -8,11 +8,13 @@ from netgames.core import adhoc
 from netgames.core.arrays import Floats, Floats32, Ints
 from netgames.core.information import Information
 from netgames.core.kernel import kernel
+from netgames.core.memory import Memory
 from netgames.core.piloting import MIND_SIZE
 from netgames.core.program import Step
 from netgames.core.world import Feed, World, lanes_of, signal
 from netgames.envs.adhoc import motion
-from netgames.envs.adhoc.graph import list_hops
+from netgames.envs.adhoc.links import group_workspace
+from netgames.envs.adhoc.paths import list_hops, search_workspace
 from netgames.envs.adhoc.sensing import survey, workspace
 
 if TYPE_CHECKING:
@@ -54,9 +56,9 @@ class Network(World):
                 motion.scatter(first, stop, chart.radius, self.streams(), self.places)
             )
         hearing = chart.radius, rules.flow_pairs, chart.slots, rules.shared_statistics
-        work = workspace(self.memory, nodes, chart.slots)
+        work = workspace(self.memory, static, nodes, chart.slots)
         self.sense: list[Step] = [
-            survey(self.places, static, *hearing, *work, self._seen, self.reports)
+            survey(self.places, static, *hearing, self._seen, self.reports, *work)
         ]
         """Brings the reports and the movers' observations up to date with `places`."""
         self.move: list[Step] = self._move_movers() if self.movers else []
@@ -100,7 +102,9 @@ class Network(World):
 
         places, flows = self.places[0], self.rules.flow_pairs
         next_hops = np.full((len(flows), len(places)), adhoc.NOBODY)
-        list_hops(places, self.rules.radius, flows, next_hops)()
+        groups = group_workspace(memory := Memory("The picture"), len(places))
+        work = groups, search_workspace(memory, len(groups))
+        list_hops(places, self.rules.radius, flows, *work, next_hops)()
         taken = np.nonzero(next_hops != adhoc.NOBODY)
         links = KDTree(places).query_pairs(1, output_type="ndarray")
         return Scene(links, np.column_stack([taken[1], next_hops[taken]]), np.empty(0, np.int64))

@@ -5,11 +5,11 @@ of. `ports[run, node]` are the nodes that it is linked to.
 """
 
 from netgames.core.adhoc import DISCARD, NOBODY, SEND
-from netgames.core.arrays import Bools, Floats, Ints, Streams
+from netgames.core.arrays import Array, Bools, Floats, Ints, Streams
 from netgames.core.kernel import inline, kernel
 from netgames.core.streams import exponential, uniform
 from netgames.envs.adhoc import sensing
-from netgames.envs.adhoc.links import find_links, squared_distance
+from netgames.envs.adhoc.links import find_links, list_neighbours, squared_distance
 
 RECEIVER, SOURCE, BORN, ARRIVED, RECEIVER_X, RECEIVER_Y, PACKET_FIELDS = range(7)
 HEAD, LENGTH = range(2)
@@ -24,7 +24,9 @@ _JAMMED = 1 << 20  # added to a count of transmitters
 
 
 @kernel
-def relink(places: Floats, radius: float, ports: Ints, is_known: Bools) -> None:
+def relink(
+    places: Floats, radius: float, groups: Array, neighbours: Ints, ports: Ints, is_known: Bools
+) -> None:
     """A link keeps its ports until it is out of range. A new one needs a free port at each end."""
     runs, nodes, width = ports.shape
     for run in range(runs):
@@ -34,17 +36,28 @@ def relink(places: Floats, radius: float, ports: Ints, is_known: Bools) -> None:
                 other = ports[run, node, port]
                 if other != NOBODY and squared_distance(here, node, other) > 1:
                     ports[run, node, port], has_changed = NOBODY, True
-        starts, ends = find_links(here, radius)
+        bundles = find_links(here, radius, groups)
         for node in range(nodes):
-            own = ports[run, node]
-            for link in range(starts[node], starts[node + 1]):
-                other = int(ends[link])
-                if other > node and _port_to(own, other) == NOBODY:
-                    near, far = _port_to(own, NOBODY), _port_to(ports[run, other], NOBODY)
-                    if near != NOBODY and far != NOBODY:
-                        own[near], ports[run, other, far], has_changed = other, node, True
+            heard = list_neighbours(groups, bundles, node, neighbours)
+            has_changed |= _take_ports(node, neighbours, heard, ports[run])
         if has_changed:
             is_known[run] = False
+
+
+@inline
+def _take_ports(node: int, neighbours: Ints, heard: int, ports: Ints) -> bool:
+    """Link to later nodes, the lowest first, since the order of `neighbours` is not local."""
+    own, has_changed = ports[node], False
+    while True:
+        lowest = len(ports)
+        for other in neighbours[:heard]:
+            is_new = node < other < lowest and _port_to(own, other) == NOBODY
+            if is_new and _port_to(ports[other], NOBODY) != NOBODY:
+                lowest = other
+        if lowest == len(ports) or _port_to(own, NOBODY) == NOBODY:
+            return has_changed
+        own[_port_to(own, NOBODY)], has_changed = lowest, True
+        ports[lowest, _port_to(ports[lowest], NOBODY)] = node
 
 
 @inline

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from netgames.core.arrays import Floats, Ints
-from netgames.envs.adhoc.graph import name_components
+from netgames.envs.adhoc.forest import name_components
 from netgames.envs.adhoc.network import Network
 
 if TYPE_CHECKING:

@@ -1,40 +1,43 @@
-"""Survey a network: how well it is connected, and what each mobile node hears of it."""
+"""Survey a network: how well it is connected, where its flows go, and what each mover hears."""
 
 import math
 
-import numpy as np
-
 from netgames.core import adhoc
-from netgames.core.arrays import Floats, Floats32, Ints
+from netgames.core.arrays import Array, Floats, Floats32, Ints
 from netgames.core.kernel import inline, kernel
 from netgames.core.memory import Memory
-from netgames.envs.adhoc.graph import (
-    FOREST_ROWS,
-    IS_JOINT,
-    ROOT,
-    SIZE,
-    component_without,
-    find_paths,
-    grow_forest,
+from netgames.envs.adhoc.forest import forest_workspace, grow_forest
+from netgames.envs.adhoc.links import (
+    find_links,
+    group_workspace,
+    squared_distance,
+    unsigned,
 )
-from netgames.envs.adhoc.links import Indices, find_links, squared_distance, unsigned
+from netgames.envs.adhoc.listening import (
+    COMPONENT,
+    HOP_X,
+    HOP_Y,
+    MEAN_HOP,
+    X,
+    Y,
+    listen,
+    listening_workspace,
+)
+from netgames.envs.adhoc.paths import next_hop, search_for, search_workspace, start_search
 
 REPORTS = ("connectivity", "components", "mean_hop")
 _CONNECTIVITY, _COMPONENTS, _MEAN_HOP = range(3)
 
-# What a node knows of the flow through it with the longest mean hop.
-_MEAN, _OUT_X, _OUT_Y, _MIDWAY_X, _MIDWAY_Y, _TRAFFIC_COLUMNS = range(6)
 
-# Neighbours are ranked by one integer, whose lowest bits are the node.
-_NODE_BITS, _IS_MOBILE, _IS_PLAIN, _UNRANKED = 20, 1 << 60, 1 << 61, 1 << 62
-
-
-def workspace(memory: Memory, nodes: int, slots: int) -> tuple[Indices, Floats, Ints]:
-    """For `survey`. Unlike arrays that a kernel makes, these need no reference counting."""
-    ranks = memory.scratch(3, nodes + slots, dtype=np.int64)
-    ranks[:] = _UNRANKED
-    forest = memory.scratch(FOREST_ROWS, nodes, dtype=np.uint32)
-    return forest, memory.scratch(nodes, _TRAFFIC_COLUMNS), ranks
+def workspace(memory: Memory, static: int, nodes: int, slots: int) -> tuple[Array, ...]:
+    """The arguments of `survey` from `groups` on, which serve one run after another."""
+    groups = group_workspace(memory, nodes)
+    return (
+        groups,
+        *forest_workspace(memory, nodes, len(groups)),
+        search_workspace(memory, len(groups)),
+        *listening_workspace(memory, static, nodes, slots),
+    )
 
 
 @kernel
@@ -45,128 +48,83 @@ def survey(
     flows: Ints,
     slots: int,
     shares_statistics: bool,
-    forest: Indices,
-    traffic: Floats,
-    ranks: Ints,
     seen: Floats32,
     reports: Floats,
+    groups: Array,
+    forest: Array,
+    visits: Array,
+    searches: Array,
+    stations: Array,
+    neighbours: Ints,
+    top: Ints,
 ) -> None:
     """`flows` are (source, receiver) rows, sorted by receiver."""
     for run in range(len(places)):
         here = places[run]
-        starts, ends = find_links(here, radius)
-        grow_forest(starts, ends, static, forest)
+        bundles = find_links(here, radius, groups)
+        grow_forest(groups, bundles, static, forest, visits)
         pairs = components = 0
         for node in range(static):
-            size = int(forest[SIZE, node]) * (forest[ROOT, node] == node)
+            size = int(forest[node].size) * (forest[node].root == node)
             pairs, components = pairs + size * (size - 1), components + (size > 0)
         reports[_CONNECTIVITY, run] = pairs / (static * (static - 1))
         reports[_COMPONENTS, run] = components
-        reports[_MEAN_HOP, run] = _follow_flows(here, starts, ends, forest, flows, traffic)
+        _reset_beacons(here, forest, stations)
+        mean_hop = _follow_flows(here, groups, bundles, forest, searches, flows, stations)
+        reports[_MEAN_HOP, run] = mean_hop
         for mover in range(len(seen)):
             own, node = seen[mover, run], unsigned(static + mover)
             own[adhoc.X], own[adhoc.Y] = here[node, 0] / radius, here[node, 1] / radius
-            neighbours = ends[starts[node] : starts[node + 1]]
-            _listen(here, static, node, neighbours, forest, traffic, slots, ranks, own)
+            listen(node, groups, bundles, forest, stations, neighbours, slots, top, own)
             if shares_statistics:
                 at = adhoc.OWN_FEATURES + slots * adhoc.SLOT_FEATURES
                 own[at], own[at + 1] = reports[_CONNECTIVITY, run], components / static
-                own[at + 2] = reports[_MEAN_HOP, run]
-                own[at + 3] = forest[SIZE, forest[ROOT, node]] / static
+                own[at + 2], own[at + 3] = mean_hop, forest[forest[node].root].size / static
+
+
+@inline
+def _reset_beacons(places: Floats, forest: Array, stations: Array) -> None:
+    for node, station in enumerate(stations):
+        beacon = station.beacon
+        beacon[X], beacon[Y] = places[node, 0], places[node, 1]
+        beacon[COMPONENT] = stations[forest[node].root].name
+        beacon[MEAN_HOP] = beacon[HOP_X] = beacon[HOP_Y] = station.midway_x = station.midway_y = 0
 
 
 @inline
 def _follow_flows(
-    places: Floats, starts: Indices, ends: Indices, forest: Indices, flows: Ints, traffic: Floats
+    places: Floats,
+    groups: Array,
+    bundles: Array,
+    forest: Array,
+    searches: Array,
+    flows: Ints,
+    stations: Array,
 ) -> float:
-    """Fill in `traffic`, and return the mean length of a hop over all flows that get through."""
-    traffic[:] = 0
-    all_lengths, all_hops, searched = 0.0, 0, -1
-    next_hops = flows[:0].reshape(0)
+    """Tell each node of the flow through it that has the longest mean hop, and return the mean
+    length of a hop over all flows that get through."""
+    all_lengths, all_hops, searched, progress = 0.0, 0, -1, (0, 0)
     for flow in range(len(flows)):
-        source, receiver = flows[flow, 0], flows[flow, 1]
-        if forest[ROOT, source] != forest[ROOT, receiver]:
+        source, receiver = unsigned(flows[flow, 0]), unsigned(flows[flow, 1])
+        if forest[source].root != forest[receiver].root:
             continue
         if receiver != searched:
-            next_hops, searched = find_paths(places, starts, ends, flows, receiver), receiver
+            progress, searched = start_search(bundles, searches, receiver), receiver
+        progress = search_for(groups, bundles, searches, source, progress)
         lengths, hops, node = 0.0, 0, source
         while node != receiver:
-            lengths += math.sqrt(squared_distance(places, node, next_hops[node]))
-            hops, node = hops + 1, next_hops[node]
+            after = next_hop(bundles, searches, node)
+            lengths += math.sqrt(squared_distance(places, node, after))
+            hops, node = hops + 1, after
         all_lengths, all_hops = all_lengths + lengths, all_hops + hops
         before = node = source
         while node != receiver:
-            after = next_hops[node]
-            if lengths / hops > traffic[node, _MEAN]:
-                traffic[node, _MEAN] = lengths / hops
-                for axis in range(2):
-                    out = places[after, axis] - places[node, axis]
-                    back = places[before, axis] - places[node, axis]
-                    traffic[node, _OUT_X + axis] = out
-                    traffic[node, _MIDWAY_X + axis] = (out + back) / 2
+            after, station = next_hop(bundles, searches, node), stations[node]
+            beacon, x, y = station.beacon, places[node, 0], places[node, 1]
+            if lengths / hops > beacon[MEAN_HOP]:
+                beacon[MEAN_HOP] = lengths / hops
+                beacon[HOP_X], beacon[HOP_Y] = places[after, 0] - x, places[after, 1] - y
+                station.midway_x = (beacon[HOP_X] + (places[before, 0] - x)) / 2
+                station.midway_y = (beacon[HOP_Y] + (places[before, 1] - y)) / 2
             before, node = node, after
     return all_lengths / max(all_hops, 1)
-
-
-@inline
-def _rank(places: Floats, static: int, node: int, other: int) -> int:
-    nearness = int(squared_distance(places, node, other) * 2.0**39) << _NODE_BITS
-    return (other >= static) * _IS_MOBILE + nearness + other
-
-
-@inline
-def _listen(
-    places: Floats,
-    static: int,
-    node: int,
-    neighbours: Indices,
-    forest: Indices,
-    traffic: Floats,
-    slots: int,
-    ranks: Ints,
-    own: Floats32,
-) -> None:
-    """Fill the slots: anchors first, then static before mobile, then near before far.
-
-    An anchor is the first neighbour, in that order, of each component that has a static node.
-    """
-    best_of, names, top = ranks[0], ranks[1], ranks[2]
-    # Most nodes hold nothing together, and then the first neighbour is the only anchor.
-    is_joint, root = forest[IS_JOINT, node], forest[ROOT, node]
-    for index in range(len(neighbours) if is_joint else 0):
-        other = neighbours[index]
-        names[other] = component_without(forest, node, other)
-        name = unsigned(names[other])
-        best_of[name] = min(best_of[name], _rank(places, static, node, other))
-    top[:slots] = _UNRANKED
-    anchors = int(not is_joint and root < static)
-    for index in range(len(neighbours)):
-        other = neighbours[index]
-        key = _rank(places, static, node, other)
-        if is_joint:
-            name = unsigned(names[other])
-            is_anchor = best_of[name] == key and names[other] < static
-            if best_of[name] == key:
-                best_of[name] = _UNRANKED  # clean for the next node
-            anchors, key = anchors + is_anchor, key + (not is_anchor) * _IS_PLAIN
-        for slot in range(min(index + 1, slots)):
-            top[slot], key = min(top[slot], key), max(top[slot], key)
-
-    own[adhoc.CROWD] = len(neighbours) / (len(neighbours) + 4)
-    own[adhoc.NEEDED] = anchors > 1
-    own[adhoc.CARRIES] = traffic[node, _MEAN] > 0
-    own[adhoc.MIDWAY_X], own[adhoc.MIDWAY_Y] = traffic[node, _MIDWAY_X], traffic[node, _MIDWAY_Y]
-    heard = own[adhoc.OWN_FEATURES :]
-    heard[: slots * adhoc.SLOT_FEATURES] = 0
-    for slot in range(min(slots, len(neighbours))):
-        other, at = top[slot] & ((1 << _NODE_BITS) - 1), unsigned(slot * adhoc.SLOT_FEATURES)
-        first = names[other] if is_joint else root
-        heard[at + adhoc.HEARD] = 1
-        heard[at + adhoc.DX] = places[other, 0] - places[node, 0]
-        heard[at + adhoc.DY] = places[other, 1] - places[node, 1]
-        heard[at + adhoc.MOBILE] = other >= static
-        heard[at + adhoc.COMPONENT] = (first < static) * (first + 1) / static
-        heard[at + adhoc.ANCHOR] = slot < anchors
-        heard[at + adhoc.MEAN_HOP] = traffic[other, _MEAN]
-        heard[at + adhoc.HOP_X] = traffic[other, _OUT_X]
-        heard[at + adhoc.HOP_Y] = traffic[other, _OUT_Y]

@@ -11,7 +11,8 @@ from netgames.core.information import Information
 from netgames.core.program import Step
 from netgames.core.world import Feed, lanes_of, merge_lanes, signal
 from netgames.envs.adhoc import packets, router_view
-from netgames.envs.adhoc.graph import name_components
+from netgames.envs.adhoc.forest import name_components
+from netgames.envs.adhoc.links import group_workspace
 from netgames.envs.adhoc.network import Network, Scene
 from netgames.errors import InputError
 
@@ -39,7 +40,8 @@ class RoutingWorld(Network):
         self._queues = self.ports, self.rings, self.packets
 
         jamming, losses, arrivals = self.streams(), self.streams(), self.streams()
-        relink = packets.relink(self.places, rules.radius, self.ports, self._is_known)
+        finding = group_workspace(self.memory, nodes), scratch(nodes, dtype=np.int64)
+        relink = packets.relink(self.places, rules.radius, *finding, self.ports, self._is_known)
         self.start.append(packets.place_jammers(rules.static_nodes, jamming, self.jammers))
         self.start.append(lambda: self._is_known.fill(False))
         if rules.links is None:

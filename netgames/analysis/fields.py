@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import block_diag, helmert
 
 from netgames.core.arrays import Floats, Ints
-from netgames.core.kernel import inline, kernel
+from netgames.core.kernel import allocating, inline, kernel
 from netgames.games import Game
 
 RULES = ("replicator", "smooth_fictitious_play", "gradient_ascent")
@@ -134,7 +134,7 @@ def _velocity(model: Any, point: Floats, per_capita: bool, change: Floats) -> No
                 change[action] = (change[action] - point[action]) / scale
 
 
-@inline
+@allocating
 def _turn_frame(jacobian: Floats, frame: Floats, stretch: Floats, turn: Floats) -> None:
     """The QR method in continuous time: Q' = Q S, with S skew, and stretches diag(Qᵀ J Q)."""
     free = len(jacobian)

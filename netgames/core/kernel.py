@@ -10,6 +10,7 @@ import hashlib
 import struct
 from collections.abc import Callable, Iterator
 from functools import cache, update_wrapper
+from importlib.resources import files
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
@@ -30,8 +31,16 @@ _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)  # ctypes releases th
 
 
 def inline(function: F) -> F:
-    """Mark a function that kernels call. From Python it is an ordinary compiled function."""
-    return cast(F, numba.njit(function, forceinline=True, **_OPTIONS))
+    """Mark a function that kernels call. From Python it is an ordinary compiled function.
+
+    It cannot make an array or return one. In exchange it counts no references to those it is given.
+    """
+    return cast(F, numba.njit(function, forceinline=True, _nrt=False, **_OPTIONS))
+
+
+def allocating(function: F) -> F:
+    """As `inline`, for a function that makes arrays or calls one that does, such as `ndarray.max`."""
+    return cast(F, numba.njit(function, forceinline=True, _nrt=True, **_OPTIONS))
 
 
 class Call:
@@ -142,6 +151,8 @@ def _compile(body: Any, argument_types: tuple[Any, ...]) -> Any:
     # Numba names its cache file after the function, and would not notice an edit to a callee in
     # another file, or that bounds checks were switched on. A name that digests them all does.
     identity = [*_fingerprint(body.py_func, set()), argument_types, numba.config.BOUNDSCHECK]
+    # The code of vector operations is generated, so it is their generators that count.
+    identity.append(files("netgames.core").joinpath("vectors.py").read_bytes())
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
     entry.__qualname__ = f"{body.py_func.__name__}_{digest}"
     signature = types.int64(types.CPointer(types.int64))
@@ -174,7 +185,7 @@ def _fingerprint(function: Any, seen: set[Any]) -> Iterator[object]:
             yield from _fingerprint(value.py_func, seen)
         elif isinstance(value, np.ndarray):
             yield value.dtype, value.shape, value.tobytes()
-        elif isinstance(value, int | float | str | tuple | np.generic):
+        elif isinstance(value, int | float | str | tuple | np.generic | np.dtype):
             yield value
 
 

@@ -58,3 +58,13 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def record_type(**fields: DTypeLike) -> np.dtype[np.void]:
+    """Padded so that in an array of them no field straddles more cache lines than it must."""
+    packed = np.dtype(list(fields.items()), align=True)
+    unit = min(1 << (packed.itemsize - 1).bit_length(), _CACHE_LINE)
+    size = -(-packed.itemsize // unit) * unit
+    return np.dtype(
+        {"names": [*fields], "formats": [*fields.values()], "itemsize": size}, align=True
+    )

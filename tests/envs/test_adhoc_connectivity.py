@@ -5,20 +5,21 @@ import networkx as nx
 import numpy as np
 import pytest
 from env_contract import EnvContract
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 import netgames as ng
 from netgames.core import adhoc
+from netgames.core.memory import Memory
 from netgames.envs.adhoc import (
     connecting_range,
     gupta_kumar_range,
     mobility_bound,
     spanning_tree_relays,
 )
-from netgames.envs.adhoc.links import find_links
+from netgames.envs.adhoc.links import find_links, group_workspace, list_neighbours
 
 LINE = [(0, 0), (0.9, 0), (2.4, 0), (3.3, 0), (-3.3, 0)]
 
@@ -66,10 +67,10 @@ def hop_lengths(graph, path):
 
 
 def expected_slots(graph, places, static, paths, node):
-    rest = nx.restricted_view(graph, [node], [])
+    parts = list(nx.connected_components(nx.restricted_view(graph, [node], [])))
     rows, anchored = [], set()
     for other in sorted(graph[node], key=lambda x: (x >= static, graph.edges[node, x]["length"])):
-        first = min(nx.node_connected_component(rest, other))
+        first = next(min(part) for part in parts if other in part)
         name = (first + 1) / static if first < static else 0
         is_anchor = name > 0 and name not in anchored
         anchored.add(name)
@@ -82,9 +83,20 @@ def expected_slots(graph, places, static, paths, node):
     return np.array(rows, float).reshape(-1, adhoc.SLOT_FEATURES)
 
 
-@given(st.integers(4, 50), st.integers(1, 14), st.floats(0.3, 2.5), st.integers(0, 10**6))
-def test_agrees_with_networkx(static, mobile, reach, seed):
+@given(
+    st.integers(4, 130),
+    st.integers(1, 14),
+    st.floats(0.3, 2.5),
+    st.sampled_from([5, 6, 8, 9, 20]),
+    st.integers(0, 10**6),
+)
+@example(50, 14, 1.0, 6, 0)  # one group of nodes, just full
+@example(50, 15, 1.0, 6, 0)
+@example(500, 200, 0.65, 6, 0)  # eleven groups, with long paths and many cut nodes
+@example(100, 20, 4.0, 64, 0)
+def test_agrees_with_networkx(static, mobile, reach, count, seed):
     sizes = {"static_nodes": static, "mobile_nodes": mobile, "radio_range": reach}
+    sizes["neighbour_slots"] = count
     env = started(seed, flows=[(1, 0), (2, 3), (3, 0)], shared_statistics=True, **sizes)
     for actions in np.random.default_rng(seed).integers(5, size=(3, mobile)):
         seen, rewards, _, _, infos = env.step(dict(zip(env.agents, actions, strict=True)))
@@ -101,7 +113,9 @@ def test_agrees_with_networkx(static, mobile, reach, seed):
         assert infos[agent] == pytest.approx(reports)
         assert rewards[agent] == pytest.approx(reports["connectivity"])
         own, slots = seen[agent], expected_slots(graph, places, static, paths, node)
-        np.testing.assert_allclose(slots_of(own), slots[:6], atol=1e-6)
+        np.testing.assert_allclose(slots_of(own, count), slots[:count], atol=1e-6)
+        assert not own[adhoc.OWN_FEATURES + slots.size : -4].any()
+        assert own[adhoc.CROWD] == pytest.approx(len(slots) / (len(slots) + 4))
         assert own[adhoc.NEEDED] == (slots[:, adhoc.ANCHOR].sum() > 1)
         assert own[adhoc.CARRIES] == any(node in path for path in paths)
         share = sum(x < static for x in nx.node_connected_component(graph, node)) / static
@@ -133,6 +147,35 @@ def test_a_node_neither_heard_nor_overheard_is_invisible(actions):
             hidden, felt = hidden + 1, felt + (rewards != twin_rewards)
     assert hidden > 50
     assert felt > 20  # the reward showed the move, and the observation did not
+
+
+@given(st.permutations(range(144)), st.integers(0, 99))
+def test_among_equally_cheap_hops_a_flow_takes_the_lowest_node(order, seed):
+    grid = np.array([divmod(x, 12) for x in order])
+    env = started(seed, positions=grid, radio_distance=1, mobile_nodes=70, flows=[(1, 0)])
+    # Movers that would offer a short cut are moved aside, to where they still reshuffle the groups.
+    angles = np.random.default_rng(seed).uniform(-0.1, 0.1, 70) + np.arange(70) % 4 * np.pi / 2
+    env.world.places[0, 144:] = env.rules.radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    hops, left, node = [], np.abs(grid - grid[0]).sum(axis=1), 1
+    while node != 0:
+        is_nearer = (np.abs(grid - grid[node]).sum(axis=1) == 1) & (left < left[node])
+        hops.append([node, node := np.flatnonzero(is_nearer)[0]])
+    assert env.world.scene().hops.tolist() == sorted(hops)
+
+
+def test_a_flow_crosses_the_longest_chain():
+    """A path that winds through 10,000 nodes, at the greatest cost that a hop can have."""
+    row, column = np.divmod(np.arange(10_000), 100)
+    column = np.where(row % 2, 99 - column, column)
+    # Each row's last node is the step to the next row.
+    is_step = np.arange(10_000) % 100 == 99
+    x = np.where(row % 2, np.maximum(column, 1) - 1, np.minimum(column, 98))
+    chain = np.column_stack([x, 2 * row + is_step])
+    env = started(positions=chain, radio_distance=1, mobile_nodes=1, flows=[(9999, 0)])
+    env.world.places[0, -1] = env.rules.radius, 0
+    reports = stay(env)[4]["mover_0"]
+    assert reports == pytest.approx({"connectivity": 1, "components": 1, "mean_hop": 1})
+    assert len(env.world.scene().hops) == 9999
 
 
 def test_all_movers_can_crowd_on_one_spot():
@@ -264,6 +307,16 @@ def test_links_are_those_of_all_pairs_however_nodes_crowd(nodes, radius, spread,
     places = (1 - spread) * centres + spread * rng.uniform(-radius, radius, (nodes, 2))
     is_near = ((places[:, np.newaxis] - places) ** 2).sum(axis=2) <= 1
     np.fill_diagonal(is_near, False)
-    starts, ends = find_links(places, radius)
+    groups, neighbours = group_workspace(Memory("test"), nodes), np.empty(nodes, np.int64)
+    bundles = find_links(places, radius, groups)
     for node, row in enumerate(is_near):
-        assert sorted(ends[starts[node] : starts[node + 1]]) == np.flatnonzero(row).tolist()
+        count = list_neighbours(groups, bundles, node, neighbours)
+        assert sorted(neighbours[:count]) == np.flatnonzero(row).tolist()
+
+
+def test_a_crowd_does_not_reserve_room_for_the_rest_of_the_network():
+    env = started(static_nodes=10_000, mobile_nodes=2000)
+    places, groups = env.world.places[0], group_workspace(Memory("test"), 12_000)
+    spread = find_links(places, env.rules.radius, groups).nbytes
+    places[10_000:] = 0
+    assert find_links(places, env.rules.radius, groups).nbytes < 2 * spread

@@ -200,3 +200,16 @@ def test_a_fixed_topology_ignores_distance():
 def test_refuses(parameters, complaint):
     with pytest.raises(ng.InputError, match=complaint):
         ng.make("adhoc_routing", **parameters)
+
+
+@given(st.integers(2, 200), st.integers(1, 12), st.integers(0, 99))
+def test_new_links_take_ports_in_the_order_of_their_nodes(static, ports, seed):
+    env = ng.make("adhoc_routing", static_nodes=static, ports=ports)
+    env.reset(seed=seed)
+    places = env.world.places[0]
+    expected = [[] for _ in places]
+    for a, b in np.argwhere(np.triu(cdist(places, places) <= 1, 1)).tolist():
+        if max(len(expected[a]), len(expected[b])) < ports:
+            expected[a].append(b)
+            expected[b].append(a)
+    assert env.world.ports[0].tolist() == [x + [adhoc.NOBODY] * (ports - len(x)) for x in expected]

@@ -39,7 +39,7 @@ def inline(function: F) -> F:
 
 
 def allocating(function: F) -> F:
-    """As `inline`, for a function that makes arrays or calls one that does, such as `ndarray.max`."""
+    """As `inline`, but it may make arrays, or call what does, such as `ndarray.max`."""
     return cast(F, numba.njit(function, forceinline=True, _nrt=True, **_OPTIONS))
 
 

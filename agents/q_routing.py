@@ -33,12 +33,12 @@ class QRouting(Router):
         known = seat.state(chart.ports, initial=NOBODY, dtype=np.int64)
         costs = seat.scratch(chart.ports)
         strategy, forward = self.forward(seat, costs)
-        table = known, times, best
-        seat.post("delivery_times", best)
+        table, receivers = (known, times, best), seat.signal("receivers")
+        seat.post("delivery_times", best[: receivers[-1] + 1])
         return Rule(
             strategy,
             decide=[_look_up(addresses, *table, costs), forward],
-            update=[_meet(addresses[1:], *table), _learn(reply, self.rate, *table)],
+            update=[_meet(addresses[1:], receivers, *table), _learn(reply, self.rate, *table)],
         )
 
 
@@ -64,17 +64,18 @@ def _rank(receiver: int, lane: int, known: Ints, times: Floats, best: Floats) ->
 
 
 @kernel
-def _meet(neighbours: Ints, known: Ints, times: Floats, best: Floats) -> None:
+def _meet(neighbours: Ints, receivers: Ints, known: Ints, times: Floats, best: Floats) -> None:
     for lane in range(known.shape[1]):
         has_changed = False
         for port in range(len(known)):
             if known[port, lane] != neighbours[port, lane]:
                 known[port, lane], has_changed = neighbours[port, lane], True
-                for receiver in range(len(best)):
+                for receiver in receivers:
                     is_receiver = receiver == known[port, lane]
                     times[receiver, port, lane] = 0.0 if is_receiver else best[receiver, lane]
-        for receiver in range(len(best) if has_changed else 0):
-            _rank(receiver, lane, known, times, best)
+        if has_changed:
+            for receiver in receivers:
+                _rank(receiver, lane, known, times, best)
 
 
 @kernel

@@ -103,6 +103,13 @@ class RoutingWorld(Network):
         step = router_view.mask_actions(seats.start, *self._queues, self._is_selfish, mask)
         return _kept_fresh(mask, step)
 
+    @signal(Information.NOTHING)
+    def receivers(self, seats: range) -> Feed:
+        """The nodes that packets can be for, in order. One copy serves all seats."""
+        rules = self.rules
+        is_any = rules.flows == "all"
+        return Feed(np.arange(rules.static_nodes) if is_any else np.unique(rules.flow_pairs[:, 1]))
+
     @signal(Information.OBSERVATIONS)
     def addresses(self, seats: range) -> Feed:
         """(1 + ports, lanes): the receiver of the first packet, and the node at each port."""

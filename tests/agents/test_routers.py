@@ -4,6 +4,8 @@ from learner_contract import LearnerContract
 from support import make_agents, run_loop
 
 import netgames as ng
+from netgames.core import adhoc
+from netgames.core.program import Program
 
 ROUTERS = ["shortest_path_router", "geographic_router", "q_routing"]
 HARSH = {"channels": 2, "loss": 0.3, "interference": True, "selfish": (2,), "roaming_nodes": 2}
@@ -56,6 +58,45 @@ def test_q_routing_converges_to_the_hop_counts():
     run_loop(env, make_agents(env, "q_routing"), 4000, seed=0)
     posted = env.world.board("delivery_times", 4)[3, :3, 0]
     np.testing.assert_allclose(posted, [3, 2, 1], atol=0.05)
+
+
+class PlainQRouter:
+    """Boyan and Littman's table, as dictionaries by receiver and neighbour."""
+
+    def __init__(self, receivers):
+        self.times, self.best = {x: {} for x in receivers}, dict.fromkeys(receivers, 0.0)
+
+    def update(self, neighbours, reply):
+        for receiver, old in self.times.items():
+            fresh = {x: 0.0 if x[1] == receiver else self.best[receiver] for x in neighbours}
+            self.times[receiver] = times = {x: old.get(x, fresh[x]) for x in neighbours}
+            asked = reply[adhoc.REPLY_PORT], reply[adhoc.REPLY_FROM]
+            if receiver == reply[adhoc.REPLY_FOR] and asked in times:
+                time = reply[adhoc.REPLY_TIME]
+                times[asked] += 0.5 * (1 if np.isnan(time) else time - times[asked])
+            self.best[receiver] = min(times.values(), default=self.best[receiver])
+
+
+@pytest.mark.parametrize("flows", [[(1, 4), (8, 2), (0, 4)], "all"])
+def test_q_routing_agrees_with_a_plain_table_as_neighbours_come_and_go(flows):
+    sizes = {"static_nodes": 9, "mobile_nodes": 4, "roaming_nodes": 4}
+    env = ng.make("adhoc_routing", flows=flows, load=1, loss=0.3, max_cycles=300, **sizes)
+    agents = make_agents(env, ["q_routing"] * 13 + ["random_mover"] * 4)
+    receivers = range(9) if flows == "all" else [2, 4]
+    tables = [PlainQRouter(receivers) for _ in range(13)]
+    replies, board = env.world.feed("reply", range(13)), env.world.board("delivery_times", 9)
+    observations, _ = env.reset(seed=0)
+    while env.agents:
+        actions = {x.name: x.act(observations[x.name]) for x in agents}
+        posted = board[receivers, :13, 0].T
+        np.testing.assert_allclose(posted, [list(x.best.values()) for x in tables])
+        observations, rewards, *_ = env.step(actions)
+        Program(replies.after_round)()
+        for table, ports, reply in zip(tables, env.world.ports[0], replies.values.T, strict=True):
+            table.update([x for x in enumerate(ports) if x[1] != adhoc.NOBODY], reply)
+        for agent in agents:
+            agent.observe(rewards[agent.name], observations[agent.name])
+    assert posted.any(axis=0).all()
 
 
 def test_q_routing_avoids_a_lossy_link():

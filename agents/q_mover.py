@@ -33,6 +33,7 @@ whether it carries a flow; whether it overhears a long hop; and 0, 1 to 2, or mo
 _STATES, _MACROS = math.prod(SITUATIONS), len(adhoc.MACROS)
 _LONG_HOP = 0.6
 _TRAINING_LANES = 256  # played side by side, so that successive updates come from different layouts
+_STAGES, _BATCHES_PER_TRIAL_BATCH = 8, 24
 _MAX_FILE_BYTES = 2**20
 
 Row = Annotated[tuple[FiniteFloat, ...], Field(min_length=_MACROS, max_length=_MACROS)]
@@ -121,6 +122,9 @@ class QMover(Learner):
 
         No run of `play` is among them. An entry's learning rate falls with its visits.
         A frozen mover trains at the default rates.
+
+        The others' gains are noise that can make a table prefer to stand still for a while. So it
+        is tried on a few of the layouts after each eighth of the training, and the best is kept.
         """
         rules = getattr(getattr(env, "unwrapped", env), "rules", env)
         if not isinstance(rules, Rules) or rules.name() != "adhoc_connectivity":
@@ -137,23 +141,38 @@ class QMover(Learner):
         earned, actions = seat.scratch(), lanes_of(world.actions, seats)
         sight = seat.observation, mover_chart(seat).slots
         experience = before, actions, seat.reward, after, earned
-        one_round = Program(
+        look, streams = _recognise(*sight, before), world.streams()
+        trial = Program([look, _act_together(before, values, 0.0, streams, actions), world.advance])
+        lesson = Program(
             [
-                _recognise(*sight, before),
-                _act_together(before, values, pupil.exploration, world.streams(), actions),
+                look,
+                _act_together(before, values, pupil.exploration, streams, actions),
                 world.advance,
                 _recognise(*sight, after),
                 _learn_together(*experience, pupil.rate, self.discount, visits, values),
             ]
         )
-        for first in range(0, episodes, world.runs):
-            world.reset(key, TRAINING_RUNS + first)
-            earned[:] = np.nan
-            for _ in range(rounds):
-                one_round()
-        steps = self.trained_steps + int(visits.sum())
+
+        def play(one_round: Program, batches: Ints) -> float:
+            total, rewards = 0.0, seat.reward[: world.runs]
+            for first in batches.tolist():
+                world.reset(key, TRAINING_RUNS + first)
+                earned[:] = np.nan
+                for _ in range(rounds):
+                    one_round()
+                    total += rewards.sum()
+            return total
+
+        batches = np.arange(0, episodes, world.runs)
+        stages = np.array_split(batches, min(_STAGES, len(batches)))
+        trial_batches, tables = batches[::_BATCHES_PER_TRIAL_BATCH], {}
+        for stage in stages:
+            play(lesson, stage)
+            tables[play(trial, trial_batches)] = values.tolist()
+        played = len(batches) + len(stages) * len(trial_batches)
+        steps = self.trained_steps + played * rounds * seat.lanes
         return self.replace(
-            values=values.tolist(), trained_steps=steps, file=None, rate=0.0, exploration=0.0
+            values=tables[max(tables)], trained_steps=steps, file=None, rate=0.0, exploration=0.0
         )
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 from learner_contract import LearnerContract
@@ -28,6 +31,20 @@ def test_beats_random_movement_on_unseen_layouts_and_sizes(trained):
     for env, runs in ((ENV, 100), (large, 20)):
         chance = max(scores(x, env, runs).mean() for x in ("random_mover", "uniform"))
         assert scores(trained, env, runs).mean() > chance + 0.2
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_seed_learns_to_stand_still(seed):
+    """A table that idles where it should explore scores about 0.7."""
+    assert scores(QMover().train(ENV, episodes=1000, seed=seed), runs=300).mean() > 0.8
+
+
+def test_a_table_of_format_1_opens_whole():
+    path = Path(__file__).with_name("q_mover_format_1.json")
+    saved, mover = json.loads(path.read_text()), QMover(file=path)
+    np.testing.assert_array_equal(mover.values, saved["values"])
+    assert mover.trained_steps == saved["trained_steps"]
+    assert scores(mover).mean() > 0.85
 
 
 def test_learns_from_the_change_in_reward():

@@ -1,5 +1,5 @@
 # Every target sets up what it needs in .venv, at the versions in constraints.txt.
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
@@ -29,7 +29,7 @@ docs: .venv/dev
 benchmarks: .venv/peers
 	$(BIN)/python benchmarks/run.py
 
-.venv/product: pyproject.toml constraints.txt
+.venv/product: pyproject.toml constraints.txt .python-version
 	$(PYTHON) -m venv .venv
 	$(INSTALL) --upgrade pip
 	$(INSTALL) --editable '.[deep]'

@@ -47,11 +47,11 @@ class _Layout(NamedTuple):
     """(lanes,): the learner's own position among them."""
 
     @classmethod
-    def own_first(cls, seat: Seat) -> "_Layout":
+    def own_first(cls, seat: Seat) -> _Layout:
         return cls(np.array([seat.actions, *seat.others_counts]), np.zeros(seat.lanes, np.int64))
 
     @classmethod
-    def by_seat(cls, seat: Seat) -> "_Layout":
+    def by_seat(cls, seat: Seat) -> _Layout:
         """The same for every seat, so that all who solve the game select the same equilibrium."""
         counts = np.insert(np.array(seat.others_counts, np.int64), seat.seats.start, seat.actions)
         return cls(counts, np.repeat(seat.seats, seat.lanes // len(seat.seats)))

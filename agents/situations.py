@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar, cast
+from typing import Annotated, Any, Literal, NamedTuple, cast
 
 import numpy as np
 from pydantic import Field
@@ -13,8 +13,6 @@ from netgames.core.kernel import kernel
 from netgames.core.program import Step
 from netgames.core.seat import Seat
 from netgames.errors import LimitError
-
-T = TypeVar("T")
 
 Depth = Annotated[int, Field(ge=0, le=64)]
 Whose = Literal["own", "others", "joint"]
@@ -30,7 +28,7 @@ class _ByParameters:
         return self.method(owner() if instance is None else instance)
 
 
-def by_parameters(method: Callable[[Any], T]) -> T:
+def by_parameters[T](method: Callable[[Any], T]) -> T:
     """Declare `needs` or `chang_class` by a method. The class shows the value for its defaults."""
     return cast(T, _ByParameters(method))
 

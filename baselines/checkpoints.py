@@ -113,7 +113,7 @@ def _layer(tensors: Any) -> Layer:
     return Layer(*(np.array(x.numpy(force=True), np.float32, order="C") for x in tensors))
 
 
-def _plain(space: "Box | Discrete[Any]") -> Any:
+def _plain(space: Box | Discrete[Any]) -> Any:
     return [space.low.tolist(), space.high.tolist()] if isinstance(space, Box) else int(space.n)
 
 

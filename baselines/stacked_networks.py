@@ -28,7 +28,7 @@ class ActorCritics:
         observed: int,
         features: int,
         hidden: Sequence[int],
-        space: "Box | Discrete[np.int64]",
+        space: Box | Discrete[np.int64],
         log_deviation: float,
         device: torch.device,
     ) -> None:
@@ -95,7 +95,7 @@ class _Dense(torch.autograd.Function):
 def _forward(layers: Layers, inputs: Tensor) -> Tensor:
     values = inputs.mT  # with samples last, narrow layers and the softmax vectorise too
     for layer in layers:
-        values = _Dense.apply(values, *layer, layer is not layers[-1])  # type: ignore[no-untyped-call]
+        values = _Dense.apply(values, *layer, layer is not layers[-1])
     return values
 
 

@@ -68,7 +68,7 @@ class StackedPpo(Trainee):
     def advance(self) -> bool:
         return next(self._rounds, False)
 
-    def _train(self) -> Generator[bool, None, None]:
+    def _train(self) -> Generator[bool]:
         trainer = self.trainer
         while (done := self.posts[0].steps) < trainer.steps:
             experience = yield from self._collect(trainer.rounds_per_rollout(self._side.lanes))

@@ -1,10 +1,10 @@
 """Defaults tuned for each environment, by the class of trainer that they apply to."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from netgames.core.rules import Rules
 
-Table: TypeAlias = dict[str, dict[str, Any]]
+type Table = dict[str, dict[str, Any]]
 
 _ANYWHERE: Table = {
     "_OffPolicy": {"steps": 100_000, "lanes": 64},

@@ -8,7 +8,7 @@ from netgames.envs import parallel
 from netgames.errors import InputError
 
 
-def make(name: str, **parameters: Any) -> "RulesAecEnv":
+def make(name: str, **parameters: Any) -> RulesAecEnv:
     return RulesAecEnv(parallel.make(name, **parameters))
 
 

@@ -29,7 +29,7 @@ Infos = dict[str, dict[str, Any]]
 
 def make(
     name: str, *, max_cycles: int = 100, render_mode: str | None = None, **parameters: Any
-) -> "RulesEnv":
+) -> RulesEnv:
     """A registered environment as a `ParallelEnv`, truncated after `max_cycles` steps."""
     return RulesEnv(make_rules(name, parameters), max_cycles, render_mode)
 
@@ -171,7 +171,7 @@ class RulesEnv(ParallelEnv):  # type: ignore[misc]
                         return values
             elif 0 <= operator.index(action) < space.n:
                 return operator.index(action)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
         raise InputError(
             f"Invalid action {reprlib.repr(action)} for {agent}: it must be in {space}."
@@ -220,7 +220,7 @@ class RulesEnv(ParallelEnv):  # type: ignore[misc]
                     for seat, action in enumerate(chosen):
                         self._actions[seat] = action
                     return
-            except (KeyError, TypeError):
+            except KeyError, TypeError:
                 pass
         if not isinstance(actions, Mapping):
             raise InputError(f"step takes a dict of actions by agent, not {reprlib.repr(actions)}.")

@@ -1,10 +1,8 @@
 """Names for environments and learners. Entries are imported only when they are first used."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 import gymnasium
 import pettingzoo
@@ -16,10 +14,8 @@ if TYPE_CHECKING:
     from netgames.core.rules import Rules
     from netgames.core.trainer import Trainer
 
-T = TypeVar("T")
 
-
-class Registry(Mapping[str, type[T]], Generic[T]):
+class Registry[T](Mapping[str, type[T]]):
     """Classes by name. An entry is the class, or "module:Class" so that it loads lazily."""
 
     def __init__(self, kind: str, entries: dict[str, str | type[T]]) -> None:
@@ -122,7 +118,7 @@ CHECKPOINT_SUFFIX, CHECKPOINT_LOADER = ".pt", "netgames.baselines.checkpoints:lo
 MODEL_FREEZER = "netgames.baselines:as_policy"
 
 
-def register_env(name: str, rules: str | type[Rules], *, version: int = 0) -> None:
+def register_env(name: str, rules: "str | type[Rules]", *, version: int = 0) -> None:
     """Add an environment, also to PettingZoo and Gymnasium as "netgames/<name>-v<version>"."""
     ENVS.add(name, rules)
     env_id = f"netgames/{name}-v{version}"
@@ -136,7 +132,7 @@ def register_env(name: str, rules: str | type[Rules], *, version: int = 0) -> No
     )
 
 
-def register_learner(name: str, learner: str | type[Learner]) -> None:
+def register_learner(name: str, learner: "str | type[Learner]") -> None:
     """Add a learner, so that its name works wherever a built-in one's does."""
     LEARNERS.add(name, learner)
 

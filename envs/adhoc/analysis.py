@@ -49,7 +49,7 @@ def _tree_lengths(positions: ArrayLike) -> Floats:
 
     try:
         points = np.asarray(positions, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         points = np.empty(0)
     if points.ndim != 2 or points.shape[1] != 2 or not np.isfinite(points).all():
         raise InputError("positions must be finite numbers, with shape (nodes, 2).")

@@ -115,7 +115,7 @@ def _gather(places: Floats, radius: float, groups: Array) -> None:
         row = min(int((places[node, 1] + radius) * (rows / 2 / radius)), rows - 1)
         cells[node] = row * columns + (columns - 1 - column if row % 2 else column)
         ends[cells[node]] += 1
-    ends = np.cumsum(ends)
+    ends[:] = np.cumsum(ends)
     for node in range(len(places)):
         ends[cells[node]] -= 1
         _enrol(places, node, groups, ends[cells[node]])

@@ -53,7 +53,7 @@ class MatrixGame(Rules):
     def offers(self) -> Information:
         return STAGE_GAME
 
-    def world(self, runs: int) -> "MatrixWorld":
+    def world(self, runs: int) -> MatrixWorld:
         return MatrixWorld(self, runs)
 
     def seat_label(self, seat: int) -> str:
@@ -62,10 +62,10 @@ class MatrixGame(Rules):
     def action_label(self, seat: int, action: int) -> str:
         return self.game.action_names[seat][action]
 
-    def text(self, world: "MatrixWorld") -> str:
+    def text(self, world: MatrixWorld) -> str:
         return rendering.text(self.game, world)
 
-    def draw(self, world: "MatrixWorld", figure: "Figure") -> None:
+    def draw(self, world: MatrixWorld, figure: "Figure") -> None:
         rendering.draw(self.game, world, figure)
 
 

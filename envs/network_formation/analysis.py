@@ -22,7 +22,7 @@ def is_critically_connected(links: ArrayLike) -> bool:
         thinned[node, other] = False
         return not _reach(thinned)[node, other]
 
-    return bool(_reach(network).all()) and all(map(is_needed, *network.nonzero()))
+    return bool(_reach(network).all()) and all(map(is_needed, *network.nonzero(), strict=True))
 
 
 def is_efficient(links: ArrayLike, link_cost: float) -> bool:

@@ -96,16 +96,16 @@ class RateAllocation(Rules):
     def offers(self) -> Information:
         return STAGE_GAME
 
-    def world(self, runs: int) -> "BiddingWorld":
+    def world(self, runs: int) -> BiddingWorld:
         return BiddingWorld(self, runs)
 
     def action_label(self, seat: int, action: int) -> str:
         return self.expected_game.action_names[seat][action]
 
-    def text(self, world: "BiddingWorld") -> str:
+    def text(self, world: BiddingWorld) -> str:
         return rendering.text(world, world.channels)
 
-    def draw(self, world: "BiddingWorld", figure: "Figure") -> None:
+    def draw(self, world: BiddingWorld, figure: "Figure") -> None:
         rendering.draw(world, world.channels, figure)
 
 

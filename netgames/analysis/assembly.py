@@ -4,7 +4,7 @@ import math
 import reprlib
 import secrets
 from collections.abc import Iterator
-from typing import Annotated, NamedTuple, Self, TypeAlias
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -24,7 +24,7 @@ MAX_MEETINGS = 10**18
 _FREE = -1
 _WORK_PER_CALL = 10**7
 
-Parts: TypeAlias = tuple[tuple[int, ...], ...]
+type Parts = tuple[tuple[int, ...], ...]
 """For each assembly, the nodes of the target that it has. A lone atom is (0,)."""
 
 

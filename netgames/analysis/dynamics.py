@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
-from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,8 +25,8 @@ from netgames.solvers.payoffs import checked_distribution, checked_table
 
 MAX_JOINT_ACTIONS, MAX_ACTIONS, MAX_SPECTRUM = 2**16, 512, 32
 
-RuleName: TypeAlias = Literal["replicator", "smooth_fictitious_play", "gradient_ascent"]
-ProfileLike: TypeAlias = Sequence[ArrayLike]
+type RuleName = Literal["replicator", "smooth_fictitious_play", "gradient_ascent"]
+type ProfileLike = Sequence[ArrayLike]
 
 NEUTRAL = 1e-7
 """A real part within this share of the largest eigenvalue's size counts as zero."""
@@ -138,7 +138,8 @@ class Dynamics(Spec):
         state = np.concatenate([self._state(start), np.zeros(free), frame.ravel()])
         accuracy = np.where(np.arange(len(state)) < size, 1e-11, 1e-7)
         end = _integrate(field, state, np.array([0, _checked_duration(duration)]), accuracy)[-1]
-        return np.sort(end[size : size + free] / duration)[::-1]
+        exponents: Floats = end[size : size + free] / duration
+        return np.sort(exponents)[::-1]
 
     def poincare_section(
         self, start: ProfileLike, duration: float, normal: ArrayLike, offset: float = 0.0

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ MAX_MOVES = 5_000_000
 
 _LEARNERS = ("global_imitation", "local_imitation")
 
-Population: TypeAlias = tuple[int, ...]
+type Population = tuple[int, ...]
 
 
 def language_chain(env: Any, learner: str = "global_imitation") -> PerturbedChain:

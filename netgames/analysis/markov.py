@@ -4,7 +4,7 @@ Stationary distributions come from state reduction (Grassmann, Taksar and Heyman
 subtracts, so even a probability of 1e-200 has full relative accuracy.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +14,7 @@ from netgames.core.arrays import Bools, Floats, Ints
 from netgames.errors import LimitError
 from netgames.solvers import SolverError
 
-Matrix: TypeAlias = "sparse.csr_array[np.float64]"
+type Matrix = sparse.csr_array[np.float64]
 
 MAX_DENSE_STATES = 8192
 """States that may be left once reduction has made the chain dense."""
@@ -100,7 +100,7 @@ def _dense_stationary(table: Floats) -> Floats:
     return shares
 
 
-def _checked(exits: Floats) -> Floats:
+def _checked[T: (Floats, np.float64)](exits: T) -> T:
     if exits.min() < _UNDERFLOW:
         raise SolverError(
             "The chance of leaving some state is too small for floating point. Use more noise."

@@ -1,7 +1,6 @@
 """Perturbed chains in which the noise enters each move once, as a mutation or a break."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -10,10 +9,8 @@ from netgames.analysis.markov import Matrix
 from netgames.analysis.stability import PerturbedChain, check_states
 from netgames.errors import InputError
 
-S = TypeVar("S", bound=Hashable)
 
-
-def mutation_chain(
+def mutation_chain[S: Hashable](
     start: S, moves: Callable[[S], Iterable[tuple[S, float, float]]], purpose: str
 ) -> PerturbedChain:
     """The chain on the states that `start` leads to.

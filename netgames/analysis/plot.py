@@ -141,7 +141,7 @@ def plot_poincare(
     """Crossings from `poincare_section`. Each axis shows one (player, action) probability."""
     try:
         points = [[s.strategies[player][:, action] for player, action in (x, y)] for s in sections]
-    except (IndexError, TypeError, ValueError, AttributeError):
+    except IndexError, TypeError, ValueError, AttributeError:
         raise InputError("Give a list of sections, and a (player, action) for x and y.") from None
     axes = _axes(axes)
     for crossings in points:

@@ -64,7 +64,7 @@ def render_chain(chain: Chain, round: int | None) -> Iterator[RenderableType]:
 
 
 def _distributions(chain: Chain, columns: dict[str, Bounds]) -> Table:
-    most = np.max([bounds.lower for bounds in columns.values()], axis=0)
+    most = np.stack([bounds.lower for bounds in columns.values()]).max(axis=0)
     joints = sorted(map(tuple, np.argwhere(most >= _LEAST_SHOWN).tolist()), key=lambda x: -most[x])
     rows = [
         [chain.label(joint), *(_interval(x.lower[joint], x.upper[joint]) for x in columns.values())]

@@ -1,13 +1,13 @@
 """Names for the array types in signatures."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Bools: TypeAlias = NDArray[np.bool_]
-Floats: TypeAlias = NDArray[np.float64]
-Floats32: TypeAlias = NDArray[np.float32]
-Ints: TypeAlias = NDArray[np.int64]
-Streams: TypeAlias = NDArray[np.uint64]
+type Array = NDArray[Any]
+type Bools = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Floats32 = NDArray[np.float32]
+type Ints = NDArray[np.int64]
+type Streams = NDArray[np.uint64]

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, update_wrapper
 from importlib.resources import files
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -21,16 +21,13 @@ from numba import types
 from numba.extending import intrinsic, is_jitted
 from numba.np.arrayobj import populate_array
 
-P = ParamSpec("P")
-F = TypeVar("F", bound=Callable[..., Any])
-
 # Division by zero gives inf or NaN, as in NumPy: a check for it would stop loops from vectorising.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _SCALARS = {bool: types.boolean, int: types.int64, float: types.float64}
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)  # ctypes releases the GIL for the call
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """Mark a function that kernels call. From Python it is an ordinary compiled function.
 
     It cannot make an array or return one. In exchange it counts no references to those it is given.
@@ -38,7 +35,7 @@ def inline(function: F) -> F:
     return cast(F, numba.njit(function, forceinline=True, _nrt=False, **_OPTIONS))
 
 
-def allocating(function: F) -> F:
+def allocating[F: Callable[..., Any]](function: F) -> F:
     """As `inline`, but it may make arrays, or call what does, such as `ndarray.max`."""
     return cast(F, numba.njit(function, forceinline=True, _nrt=True, **_OPTIONS))
 
@@ -65,7 +62,7 @@ class Call:
             raise RuntimeError("A kernel halted, or raised an exception that Numba has printed.")
 
 
-class Kernel(Generic[P]):
+class Kernel[**P]:
     """A function of C-contiguous arrays and numbers that writes its results into its arrays.
 
     It may return `True` to halt the program that it is in.
@@ -82,7 +79,7 @@ class Kernel(Generic[P]):
         return Call(_compile(self._body, tuple(map(_type_of, values))), values)
 
 
-def kernel(function: Callable[P, bool | None]) -> Kernel[P]:
+def kernel[**P](function: Callable[P, bool | None]) -> Kernel[P]:
     """Make `function` a kernel. It is compiled, or read from the cache, when first bound."""
     return Kernel(function)
 

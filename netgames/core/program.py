@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from itertools import groupby
-from typing import TypeAlias
 
 import numpy as np
 
 from netgames.core.arrays import Ints
 from netgames.core.kernel import Call, kernel, run_call
 
-Step: TypeAlias = Callable[[], object]
+type Step = Callable[[], object]
 """Anything that works on arrays it already holds: a bound kernel, or a Python function."""
 
 

@@ -25,7 +25,7 @@ class Role(NamedTuple):
 
     name: str
     seats: range
-    action_space: "Discrete[Any] | Box"
+    action_space: Discrete[Any] | Box
     observation_space: Box
     reward_range: tuple[float, float]
     """Nominal: it does not depend on a run's random draws, and a reward may fall outside it."""

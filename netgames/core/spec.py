@@ -117,7 +117,7 @@ def parse_spec(text: str) -> tuple[str, Mapping[str, Any]]:
             raise InputError(f"{key} is given twice in {text!r}.")
         try:
             parameters[key] = ast.literal_eval(value)
-        except (ValueError, SyntaxError, TypeError):
+        except ValueError, SyntaxError, TypeError:
             parameters[key] = value
     return name.strip(), parameters
 

@@ -25,7 +25,7 @@ def seed_key(seed: int | None) -> np.uint64:
     try:
         entropy = None if seed is None else operator.index(seed)
         return np.uint64(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0])
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"seed must be a non-negative integer or None, not {seed!r}.") from None
 
 

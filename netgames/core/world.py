@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -20,8 +20,6 @@ from netgames.errors import InputError
 NO_ACTION = -1
 """In place of the last action, before an episode's first round."""
 
-M = TypeVar("M", bound=Callable[..., "Feed"])
-
 
 class Feed(NamedTuple):
     """An array, with the steps that bring it up to date. They must not change the world's state."""
@@ -31,7 +29,7 @@ class Feed(NamedTuple):
     after_reset: Sequence[Step] = ()
 
 
-def signal(needs: Information) -> Callable[[M], M]:
+def signal[M: Callable[..., Feed]](needs: Information) -> Callable[[M], M]:
     """Mark a `World` method, from a range of seats to a `Feed`, as open to learners with `needs`.
 
     Its values have a lane for each seat and run, seat by seat, as their last axis.

@@ -20,7 +20,7 @@ _COPIED = (
 )
 
 
-def make_agent(learner: LearnerLike, env: Any, agent: str, *, seed: int | None = None) -> "Agent":
+def make_agent(learner: LearnerLike, env: Any, agent: str, *, seed: int | None = None) -> Agent:
     """Seat a learner as `agent` of a parallel or AEC environment, wrapped or not."""
     return Agent(as_learner(learner), bare_env(env), agent, seed)
 
@@ -204,7 +204,7 @@ class Agent:
         shape = self._observation.shape[1:]
         try:
             values = np.asarray(observation, dtype=np.float32)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             values = np.empty(0, np.float32)
         # A dot product is the quickest way to meet any NaN or infinity.
         if values.shape != shape or not math.isfinite(values.dot(values)):

@@ -6,7 +6,7 @@ This is what Gymnasium, stable-baselines3 and the native trainers all step.
 import copy
 import reprlib
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -26,11 +26,11 @@ from netgames.engine.lineup import LearnerLike, as_learners, assign_seats
 from netgames.engine.match import Match
 from netgames.errors import InputError, StateError, unknown_name
 
-OpponentMode: TypeAlias = Literal["forget", "persist", "frozen"]
+type OpponentMode = Literal["forget", "persist", "frozen"]
 """Between episodes, opponents start afresh; keep learning; or never learn at all."""
 
-Opponent: TypeAlias = LearnerLike | Agent
-Opponents: TypeAlias = Opponent | Sequence[Opponent] | Mapping[str, Opponent]
+type Opponent = LearnerLike | Agent
+type Opponents = Opponent | Sequence[Opponent] | Mapping[str, Opponent]
 
 
 def split_seats(
@@ -168,8 +168,8 @@ class Arena:
         mode: OpponentMode = "forget",
         first_run: int = 0,
     ) -> None:
-        if mode not in get_args(OpponentMode):
-            raise unknown_name("opponent_mode", mode, get_args(OpponentMode))
+        if mode not in get_args(OpponentMode.__value__):
+            raise unknown_name("opponent_mode", mode, get_args(OpponentMode.__value__))
         self.rules, self.mode = rules, mode
         self.copies = checked_count("num_envs", copies)
         self.rounds = checked_count("The episode length", rounds, MAX_ROUNDS)

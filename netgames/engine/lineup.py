@@ -6,7 +6,7 @@ from inspect import isabstract
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from pydantic import PydanticUserError
 
@@ -24,11 +24,9 @@ from netgames.registry import (
     TRAINERS,
 )
 
-T = TypeVar("T")
-
-LearnerLike: TypeAlias = str | PathLike[str] | Learner
-ContenderLike: TypeAlias = LearnerLike | Trainer
-LineupLike: TypeAlias = LearnerLike | Sequence[LearnerLike] | Mapping[str, LearnerLike]
+type LearnerLike = str | PathLike[str] | Learner
+type ContenderLike = LearnerLike | Trainer
+type LineupLike = LearnerLike | Sequence[LearnerLike] | Mapping[str, LearnerLike]
 
 
 def bare_env(env: Any) -> RulesEnv:
@@ -136,7 +134,7 @@ def as_learners(seated: Mapping[int, LearnerLike]) -> dict[int, Learner]:
     }
 
 
-def assign_seats(rules: Rules, lineup: T | Sequence[T] | Mapping[str, T]) -> dict[int, T]:
+def assign_seats[T](rules: Rules, lineup: T | Sequence[T] | Mapping[str, T]) -> dict[int, T]:
     """Spread over the seats one entry for all, a list by seat, or a dict by agent or role name."""
     if isinstance(lineup, Mapping):
         known = {*rules.agents, *(role.name for role in rules.roles)}

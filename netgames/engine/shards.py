@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ _THREADED_BYTES = 2**25  # a job that goes over less memory than this ends befor
 _VECTOR_RUNS = 32  # loops over fewer runs than this are not vectorised in full
 _CHUNK_SECONDS = 0.05  # between looks at Ctrl-C and the progress bar
 
-Readings: TypeAlias = dict[Hashable, Array]
+type Readings = dict[Hashable, Array]
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Tap:
     after_shard: Sequence[Step] = ()
 
 
-Recorder: TypeAlias = Callable[[Bench], Tap]
+type Recorder = Callable[[Bench], Tap]
 
 
 def available_cores() -> int:

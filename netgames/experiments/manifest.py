@@ -3,14 +3,14 @@
 import platform
 from collections.abc import Iterator
 from importlib import metadata
-from typing import Any, TypeAlias
+from typing import Any
 
 from netgames.experiments.fingerprints import digest, own_source
 from netgames.experiments.grid import Grid
 
 FORMAT_VERSION = 1
 
-Manifest: TypeAlias = dict[str, Any]
+type Manifest = dict[str, Any]
 
 _CLASSICAL, _DEEP = ("netgames", "numpy", "numba", "scipy"), ("torch", "stable-baselines3")
 

@@ -26,7 +26,7 @@ _ESTIMATE = ["value", "low", "high"]
 _LEAST_ROOM = 4  # between uniform play and the ceiling, in standard errors
 
 
-def load_results(folder: str | PathLike[str]) -> "Results":
+def load_results(folder: str | PathLike[str]) -> Results:
     """Open stored results, finished or not. Nothing in them is imported or run."""
     return Results(Path(folder), read_manifest(Path(folder)), read_records(Path(folder)))
 

@@ -29,7 +29,7 @@ def read_manifest(folder: Path) -> Manifest:
         version = manifest["format_version"]
     except OSError as error:
         raise InputError(f"{folder} holds no results: {MANIFEST}: {error.strerror}.") from None
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(
             f"{folder / MANIFEST} is damaged, or is not a netgames manifest."
         ) from None
@@ -49,7 +49,7 @@ def read_records(folder: Path) -> list[Record]:
         try:
             record = json.loads(line)
             records.append({key: record[key] for key in ("key", "values", "curve")})
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(
                 f"Line {number} of {journal} is damaged. Delete it, and its cell will be run again."
             ) from None

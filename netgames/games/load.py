@@ -2,7 +2,6 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 from numpy.typing import ArrayLike
 
@@ -11,7 +10,7 @@ from netgames.games.catalogue import CATALOGUE
 from netgames.games.files import SUFFIXES, read_game, write_game
 from netgames.games.game import Game
 
-GameLike: TypeAlias = Game | str | PathLike[str] | ArrayLike
+type GameLike = Game | str | PathLike[str] | ArrayLike
 
 
 def load_game(game: GameLike) -> Game:

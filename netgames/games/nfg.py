@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 import numpy as np
 
@@ -10,8 +9,6 @@ from netgames.core.arrays import Floats
 from netgames.errors import InputError
 from netgames.games.game import Game, check_size
 from netgames.games.text import at_line, format_payoff, parse_payoff, quote
-
-_Item = TypeVar("_Item")
 
 # Commas separate as spaces do. A quote that never closes is a token of its own, so it is refused.
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}"]|[^\s{}",]+', re.DOTALL)
@@ -98,18 +95,18 @@ class _Tokens:
     def payoff(self) -> float:
         return parse_payoff(self.take("a payoff"), self._line)
 
-    def until_brace(self, read: Callable[[], _Item]) -> list[_Item]:
+    def until_brace[T](self, read: Callable[[], T]) -> list[T]:
         items = []
         while self.next not in ("}", ""):
             items.append(read())
         self.take("'}'")
         return items
 
-    def group(self, read: Callable[[], _Item]) -> list[_Item]:
+    def group[T](self, read: Callable[[], T]) -> list[T]:
         self.expect(["{"], "'{'")
         return self.until_brace(read)
 
-    def to_end(self, read: Callable[[], _Item], count: int, noun: str) -> Iterator[_Item]:
+    def to_end[T](self, read: Callable[[], T], count: int, noun: str) -> Iterator[T]:
         """The last `count` items of the file."""
         for found in range(count):
             if not self.next:

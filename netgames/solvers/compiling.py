@@ -9,7 +9,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -19,26 +19,24 @@ from numba.extending import intrinsic, overload, register_jitable
 
 from netgames.core.arrays import Array
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-as_fractions: Callable[[Array], Array] = np.frompyfunc(Fraction, 1, 1)
+as_fractions = cast(Callable[[Array], Array], np.frompyfunc(Fraction, 1, 1))
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
 _SOURCES = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
 _DIGEST = hashlib.sha256(_SOURCES + repr(numba.config.BOUNDSCHECK).encode()).hexdigest()[:16]
 
 
-def compilable(function: F) -> F:
+def compilable[F: Callable[..., Any]](function: F) -> F:
     """Let compiled code call `function`. From Python it is still interpreted."""
     return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-def borrowing(function: F) -> F:
+def borrowing[F: Callable[..., Any]](function: F) -> F:
     """`compilable`, for an inner loop that makes no array and so need not count references."""
     return cast(F, register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function))
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     """The compiled twin of `function`, which must write into arrays and not return them.
 
     Numba runs Python code to return an array, and a Ctrl-C there would become a SystemError.

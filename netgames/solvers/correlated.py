@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Thread
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +23,7 @@ from netgames.solvers.payoffs import (
     unit_losses,
 )
 
-Objective: TypeAlias = Literal["utilitarian", "egalitarian", "republican"]
+type Objective = Literal["utilitarian", "egalitarian", "republican"]
 
 MAX_COEFFICIENTS = 2**21
 """The size of the linear program: joint actions × the actions of all players together."""
@@ -57,7 +57,7 @@ def correlated_equilibrium(
     elif objective == "republican":
         goals = list(payoffs[:, None])
     else:
-        raise unknown_name("objective", objective, get_args(Objective))
+        raise unknown_name("objective", objective, get_args(Objective.__value__))
 
     unit = unit_losses(game.payoffs)
     gains = sparse.vstack([_deviation_gains(unit[p], p, coarse) for p in range(game.players)])

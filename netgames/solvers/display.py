@@ -71,7 +71,7 @@ def _properties(report: Report) -> Iterator[tuple[str, str]]:
 def _profiles(heading: str, profiles: list[Report], report: Report) -> Iterator[RenderableType]:
     rows = [
         [
-            *map(_mix, profile["strategies"], report["actions"]),
+            *map(_mix, profile["strategies"], report["actions"], strict=True),
             _numbers(profile["payoffs"]),
             f"{profile['regret']:.2g}",
         ]

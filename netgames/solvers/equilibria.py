@@ -51,7 +51,7 @@ def nash(game: GameLike) -> Equilibria:
         choosers = sum(len(actions) > 1 for actions in kept)
         complete = choosers <= 1 and len(pure) <= MAX_LISTED_PURE
     if payoffs.shape[1:] != counts:
-        found = [tuple(map(_widen, profile, kept, counts)) for profile in found]
+        found = [tuple(map(_widen, profile, kept, counts, strict=True)) for profile in found]
     return Equilibria(found, complete=complete)
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import cache, reduce
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +12,10 @@ from netgames.errors import InputError, NetgamesError
 from netgames.games import Game, GameLike, load_game
 from netgames.solvers.compiling import borrowing, compilable, compiled
 
-Profile: TypeAlias = tuple[Floats, ...]
+type Profile = tuple[Floats, ...]
 """One probability vector for each player."""
 
-JointAction: TypeAlias = tuple[int, ...]
+type JointAction = tuple[int, ...]
 
 TOLERANCE = 1e-8
 """The regret allowed in an equilibrium, as a share of the player's stake."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from netgames.solvers.minimax import security
 from netgames.solvers.payoffs import Profile, SolverError, expected_payoffs, mean_payoff, regret
 from netgames.solvers.selection import payoff_dominant, price_of_anarchy, risk_dominant
 
-Report: TypeAlias = dict[str, Any]
+type Report = dict[str, Any]
 
 MAX_QUICK_CELLS = 1600
 """Joint actions up to which a report includes the parts that solve many or large programs."""

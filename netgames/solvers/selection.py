@@ -1,7 +1,7 @@
 """Comparing equilibria: with each other, and with the best that the players could do."""
 
 import math
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,7 @@ from netgames.solvers.payoffs import (
     mean_payoff,
 )
 
-Concept: TypeAlias = Literal["nash", "pure", "correlated", "coarse"]
+type Concept = Literal["nash", "pure", "correlated", "coarse"]
 
 
 def payoff_dominant(game: GameLike) -> JointAction | None:
@@ -97,4 +97,4 @@ def _worst_welfare(game: Game, table: Floats, over: Concept) -> float:
         return min(float(table[actions]) for actions in pure)
     if over in ("correlated", "coarse"):
         return float(np.vdot(table, correlated_equilibrium(game, -table, coarse=over == "coarse")))
-    raise unknown_name("equilibrium concept", over, get_args(Concept))
+    raise unknown_name("equilibrium concept", over, get_args(Concept.__value__))

@@ -119,7 +119,7 @@ def score_pairing(payoffs, kinds, targets, beliefs):
 
     The limits of 100 rounds and 1000 states a round are those of the paper's model checker.
     """
-    lineups = [tuple(map(paper_learner, kinds, pair)) for pair in beliefs]
+    lineups = [tuple(map(paper_learner, kinds, pair, strict=True)) for pair in beliefs]
     found = {x: explore(payoffs, x, 100, 1000, stop_at_equilibria=True) for x in set(lineups)}
     score = sum(found[x][0][joint] for x in lineups for joint in targets)
     return score / len(lineups), sum(found[x][1] for x in lineups) / len(lineups)

@@ -85,7 +85,7 @@ def test_its_arrays_are_the_callers():
     env = vec_env(ng.make("rate_allocation"), 4)
     env.reset()
     first, second = (env.step(np.ones(8, int)) for _ in range(2))
-    assert not any(map(np.shares_memory, first[:3], second[:3]))
+    assert not any(map(np.shares_memory, first[:3], second[:3], strict=True))
     assert len({id(info) for info in first[3] + second[3]}) == 16
     assert first[3][0]["throughput"] == first[3][4]["throughput"]
 

@@ -27,7 +27,7 @@ def test_a_bad_step_names_its_cause_and_changes_nothing(actions, cause):
     before = env.world.memory.save()
     with pytest.raises(ng.InputError, match=cause):
         env.step(actions)
-    assert all(map(np.array_equal, before, env.world.memory.states))
+    assert all(map(np.array_equal, before, env.world.memory.states, strict=True))
     assert env.cycles == 1
 
 

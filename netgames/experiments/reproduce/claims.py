@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -154,7 +154,7 @@ class Exhibit(NamedTuple):
     content: "Figure | Table"
 
 
-Findings: TypeAlias = Iterator[Claim | Exhibit]
+type Findings = Iterator[Claim | Exhibit]
 """What each part of a paper yields."""
 
 
